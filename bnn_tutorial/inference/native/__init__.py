@@ -1,0 +1,1 @@
+"""The inner loops, in C, for machines that have a compiler."""
