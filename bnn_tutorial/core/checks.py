@@ -1,0 +1,133 @@
+"""Checks on arguments. Each error names the argument, the cause and the cure."""
+
+import math
+import operator
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+class DivergenceError(ValueError, ArithmeticError):
+    """A fit or a prediction left the range of floating-point numbers."""
+
+
+def _number(value: Any) -> float:
+    """Return ``value`` as a float, or NaN (which fails every comparison) if it is no number."""
+    try:
+        return math.nan if isinstance(value, bool | str | bytes) else float(value)
+    except (TypeError, ValueError, RuntimeError):
+        return math.nan
+
+
+def positive(name: str, value: Any) -> float:
+    """Return ``value`` as a float, if it is finite and above zero."""
+    if not 0 < _number(value) < math.inf:
+        raise ValueError(f"{name} must be a positive, finite number, not {value!r}.")
+    return float(value)
+
+
+def fraction(name: str, value: Any) -> float:
+    """Return ``value`` as a float, if it lies in [0, 1)."""
+    if not 0 <= _number(value) < 1:
+        raise ValueError(f"{name} must be at least 0 and less than 1, not {value!r}.")
+    return float(value)
+
+
+def count(name: str, value: Any, minimum: int = 1) -> int:
+    """Return ``value`` as an int, if it is a whole number of at least ``minimum``."""
+    try:
+        if not isinstance(value, bool) and operator.index(value) >= minimum:
+            return operator.index(value)
+    except TypeError:
+        pass
+    raise ValueError(f"{name} must be an integer of at least {minimum}, not {value!r}.")
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    """Return ``value``, if it is one of ``options``."""
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+    return value
+
+
+def array(name: str, values: Any, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Return a fresh tensor of ``values``, which must be real, finite and not empty."""
+    if isinstance(values, Tensor):
+        if values.is_complex():
+            raise ValueError(f"{name} is complex. Pass its real part, or both parts as columns.")
+        tensor = values.detach().clone(memory_format=torch.contiguous_format)
+    else:
+        tensor = torch.from_numpy(_float64(name, values))
+    if tensor.numel() == 0:
+        raise ValueError(f"{name} is empty (shape {tuple(tensor.shape)}). Give at least one point.")
+    if not (finite := tensor.isfinite()).all():
+        row = int(torch.atleast_1d(~finite).nonzero()[0, 0])
+        raise ValueError(
+            f"{name} has NaN or infinite values, first in row {row}. Drop or fill in those rows."
+        )
+    tensor = tensor.to(dtype)
+    if not tensor.isfinite().all():
+        raise ValueError(f"{name} has values too large for {dtype}. Standardise it first.")
+    return tensor
+
+
+def _float64(name: str, values: Any) -> np.ndarray:
+    try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(float).filled(math.nan)
+        elif hasattr(values, "isna") and np.any(values.isna()):
+            values = values.astype("float64")  # pandas' own missing value becomes NaN
+        raw = np.asarray(values)
+        if raw.dtype.kind not in "biufO" or values is None:
+            raise TypeError(f"found {'None' if values is None else raw.dtype.name}")
+        return np.array(raw, dtype=np.float64, order="C")
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(
+            f"{name} must be a tensor, an array, a pandas object or a list of real numbers, with "
+            f"rows of equal length ({error}). Convert or drop whatever is not a number."
+        ) from None
+
+
+def inputs(
+    x: Any, *, name: str = "x", columns: int | None = None, dtype: torch.dtype = torch.float32
+) -> Tensor:
+    """Return inputs of shape ``(N,)`` or ``(N, D)`` as a tensor of shape ``(N, D)``."""
+    tensor = array(name, x, dtype)
+    shape = tuple(tensor.shape)
+    if tensor.ndim not in (1, 2):
+        raise ValueError(f"{name} must have shape (N,) or (N, D), not {shape}. Use a row a point.")
+    tensor = tensor.reshape(len(tensor), -1)
+    if columns is not None and tensor.shape[1] != columns:
+        raise ValueError(
+            f"{name} has shape {shape}, but the model was fitted to {columns} input(s). "
+            f"Give it shape (N, {columns}), a row a point."
+        )
+    return tensor
+
+
+def targets(y: Any, rows: int, *, name: str = "y", dtype: torch.dtype = torch.float32) -> Tensor:
+    """Return targets of shape ``(N,)`` or ``(N, 1)`` as a tensor of shape ``(N,)``."""
+    tensor = array(name, y, dtype)
+    if tensor.ndim == 0 or tuple(tensor.shape[1:]) not in ((), (1,)):
+        raise ValueError(
+            f"{name} must have shape (N,) or (N, 1), not {tuple(tensor.shape)}. "
+            "Fit one target at a time, and give classes as integers, not one-hot rows."
+        )
+    if len(tensor) != rows:
+        raise ValueError(
+            f"x has {rows} rows but {name} has {len(tensor)}. Give one target for each row of x."
+        )
+    return tensor.reshape(-1)
+
+
+def finite_result(what: str, value: Tensor) -> Tensor:
+    """Return ``value``, unless it overflowed."""
+    if not value.isfinite().all():
+        raise DivergenceError(
+            f"The {what} overflowed. Standardise x and y, and keep x on the scale of the "
+            "training data."
+        )
+    return value

@@ -1,0 +1,63 @@
+"""What a posterior says about new inputs."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The predictive moments at ``N`` points.
+
+    Tensors have shape ``(N,)`` for one output and ``(N, classes)`` for ``Categorical``.
+    """
+
+    mean: Tensor
+    """The mean of the network's output ``f`` (for a classifier, of its logits)."""
+    variance: Tensor
+    """The variance of ``f``: what more data could remove."""
+    observation_variance: Tensor
+    """The variance of ``y``, noise included (for a classifier, of each class's indicator)."""
+    probabilities: Tensor | None = None
+    """For ``Bernoulli`` the probability of class 1, for ``Categorical`` that of each class."""
+
+    @property
+    def std(self) -> Tensor:
+        """The standard deviation of ``f``."""
+        return self.variance.sqrt()
+
+    @property
+    def observation_std(self) -> Tensor:
+        """The standard deviation of ``y``."""
+        return self.observation_variance.sqrt()
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The distribution of ``f`` at each of ``N`` points, as a mixture of ``S`` Gaussians."""
+
+    mean: Tensor
+    """Shape ``(S, N, outputs)``."""
+    variance: Tensor | None = None
+    """Shaped like ``mean``. ``None`` makes each component a single function value."""
+    log_weights: Tensor | None = None
+    """Shape ``(S,)``, normalised. ``None`` weighs the components equally."""
+
+    def weights(self) -> Tensor:
+        """Return the ``(S,)`` weights."""
+        if self.log_weights is None:
+            return self.mean.new_full((len(self.mean),), 1 / len(self.mean))
+        return self.log_weights.exp().to(self.mean.dtype)
+
+    def average(self, values: Tensor) -> Tensor:
+        """Return the weighted average of ``values`` over their first axis."""
+        if self.log_weights is None:
+            return values.mean(0)
+        return torch.tensordot(self.weights(), values, 1)
+
+    def moments(self) -> tuple[Tensor, Tensor]:
+        """Return the mean and, by the law of total variance, the variance: ``(N, outputs)``."""
+        mean = self.average(self.mean)
+        spread = (self.mean - mean) ** 2
+        return mean, self.average(spread if self.variance is None else spread + self.variance)
