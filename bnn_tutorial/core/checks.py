@@ -123,6 +123,29 @@ def targets(y: Any, rows: int, *, name: str = "y", dtype: torch.dtype = torch.fl
     return tensor.reshape(-1)
 
 
+def aligned(y: Tensor, x: Tensor) -> Tensor:
+    """Return ``y`` with shape ``(..., N)``, for ``x`` of shape ``(..., N, D)``.
+
+    A column ``(N, 1)`` would otherwise broadcast against ``N`` outputs into an ``(N, N)`` table.
+    """
+    if x.ndim >= 2 and y.shape[-2:] == (x.shape[-2], 1) and y.ndim == x.ndim:
+        return y[..., 0]
+    if x.ndim < 2 or y.shape[-1:] != x.shape[-2:-1]:
+        raise ValueError(
+            f"x has shape {tuple(x.shape)} and y {tuple(y.shape)}. Give (..., N, D) and (..., N)."
+        )
+    return y
+
+
+def same_widths(start: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    """Refuse to start a fit from a network of another shape."""
+    if start != wanted:
+        raise ValueError(
+            f"start has layers of widths {start}, but the model and data need {wanted}. "
+            "Start from a fit of the same model."
+        )
+
+
 def finite_result(what: str, value: Tensor) -> Tensor:
     """Return ``value``, unless it overflowed."""
     if not value.isfinite().all():
