@@ -1,6 +1,7 @@
 """Small data sets, made afresh from a seed. Each function returns float32 ``(x, y)``."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -26,6 +27,7 @@ def clusters(
     centres: Tensor | list[float] | list[list[float]],
     points: int = 50,
     *,
+    levels: list[float] | None = None,
     spread: float = 0.1,
     weight_std: float = 4.0,
     noise_std: float = 0.1,
@@ -34,15 +36,22 @@ def clusters(
     """Return ``points`` inputs around each of the ``(C, D)`` centres, and their targets.
 
     The targets are a noisy draw from the prior of an infinitely wide network with one hidden
-    layer, so that the model is known to be right for the data.
+    layer, so that the model is known to be right for the data. With ``levels``, the draw is
+    conditioned to take those values at the centres.
     """
     rng, double = generator(seed), torch.float64
-    x = checks.inputs(centres, name="centres", dtype=double)
-    x = x.repeat_interleave(checks.count("points", points), 0)
+    middles = checks.inputs(centres, name="centres", dtype=double).cpu()
+    x = middles.repeat_interleave(checks.count("points", points), 0)
     x = x + checks.positive("spread", spread) * normal(x.shape, rng, double)
-    k = relu.kernel(x, x, depth=1, weight_std=checks.positive("weight_std", weight_std), bias_std=1)
+    weight_std = checks.positive("weight_std", weight_std)
+    kernel = partial(relu.kernel, depth=1, weight_std=weight_std, bias_std=1.0)
+    mean, k = torch.zeros(len(x), dtype=double), kernel(x, x)
+    if levels is not None:
+        gain = kernel(x, middles) @ torch.linalg.pinv(kernel(middles, middles))
+        mean = gain @ checks.targets(levels, len(middles), name="levels", dtype=double)
+        k = k - gain @ kernel(middles, x)
     k.diagonal().add_(checks.positive("noise_std", noise_std) ** 2)
-    return x.float(), (torch.linalg.cholesky(k) @ normal((len(x),), rng, double)).float()
+    return x.float(), (mean + torch.linalg.cholesky(k) @ normal((len(x),), rng, double)).float()
 
 
 def two_clusters(
@@ -53,10 +62,16 @@ def two_clusters(
     noise_std: float = 0.1,
     seed: int = 0,
 ) -> tuple[Tensor, Tensor]:
-    """Return the data of Foong et al. (2020): ``points`` each near (-1, -1) and (1, 1)."""
+    """Return ``points`` each near (-1, -1) and (1, 1), after Foong et al. (2020).
+
+    The function passes through -2 and 2 at the centres. That is the scale of the authors' data,
+    and it matters: a free draw is often ten times as large, and dropout's variance grows with it.
+    """
     corner = torch.ones(checks.count("inputs", inputs))
-    centres = torch.stack([-corner, corner])
-    return clusters(centres, points, weight_std=weight_std, noise_std=noise_std, seed=seed)
+    centres, levels = torch.stack([-corner, corner]), [-2.0, 2.0]
+    return clusters(
+        centres, points, levels=levels, weight_std=weight_std, noise_std=noise_std, seed=seed
+    )
 
 
 def random_clusters(
