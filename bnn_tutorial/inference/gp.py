@@ -32,7 +32,7 @@ from bnn_tutorial.inference.relu_kernel import ReluKernel
 
 __all__ = ["GaussianProcess", "ReluKernel", "fit"]
 
-_BLOCK = 2**16  # kernel entries computed at once: few enough to stay in the processor's cache
+_BLOCK = 2**14  # kernel entries computed at once: few enough to stay in the processor's cache
 _MAX_ROWS = 10_000  # a square matrix of this side takes 0.8 GB
 _JOINT = 2000  # the most points at which a function is drawn in one piece
 _ANCHORS = 1000  # beyond that, how many are, for the rest to be conditioned on
@@ -76,7 +76,7 @@ class GaussianProcess(Posterior):
         return factor, _solve(factor, self.y[:, None])[:, 0]
 
     def _gram(self, x1: Tensor, x2: Tensor) -> Tensor:
-        matrix, rows = x1.new_empty(len(x1), len(x2)), max(1, _BLOCK // len(x2))
+        matrix, rows = x1.new_empty(len(x1), len(x2)), max(32, _BLOCK // len(x2))
         for block, part in zip(matrix.split(rows), x1.split(rows), strict=True):
             block.copy_(self._k(part, x2))
         return matrix
@@ -90,7 +90,7 @@ class GaussianProcess(Posterior):
 
     def chunk_rows(self, count: int) -> int:
         """Return how many points to evaluate at once."""
-        return max(256, 2 * _BLOCK // len(self.x))
+        return max(256, 8 * _BLOCK // len(self.x))
 
     def moments(
         self, count: int, generator: torch.Generator
