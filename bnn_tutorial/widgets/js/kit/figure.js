@@ -1,0 +1,260 @@
+/** The frame of a live figure: its state, its panels, and when it redraws. */
+
+import { Controls } from "./controls.js";
+import { append } from "./dom.js";
+import { Loop } from "./loop.js";
+import { Panel } from "./panel.js";
+import { Store } from "./state.js";
+import { observeTheme, palette } from "./theme.js";
+
+/** The milliseconds of each 16 ms frame that loops may use; the rest is for drawing. */
+const WORK_BUDGET = 7;
+const TIMINGS_KEPT = 600;
+
+export class Figure extends Controls {
+  /**
+   * @param {object} model
+   * @param {HTMLElement} parent
+   */
+  constructor(model, parent) {
+    const root = append(parent, "div", "bnn-figure tex2jax_ignore mathjax_ignore", {
+      "data-figure": model.get("_figure"),
+      "data-state": "loading",
+      role: "group",
+      "aria-label": `Live figure: ${model.get("_description")}`,
+    });
+    const redraw = () => {
+      this.stale = true;
+      this.schedule();
+    };
+    super(root, new Store(model, redraw), redraw);
+    Object.assign(this, { panels: [], loops: [], watchers: [], painters: [], resets: [] });
+    Object.assign(this, { currentRow: null, request: 0, lastFrame: 0, visible: false, colours: {} });
+
+    /** What tests and benchmarks read, as the property `bnn` of the root element. */
+    this.monitor = root.bnn = {
+      state: this.state,
+      panels: this.panels,
+      probe: () => ({}),
+      frames: 0,
+      redraws: [],
+      pending: () => this.stale,
+    };
+  }
+
+  /** Put the panels that follow on a new row. */
+  row() {
+    this.currentRow = append(this.body, "div", "bnn-row");
+  }
+
+  /**
+   * Add a panel to the current row.
+   * @param {import("./panel.js").PanelOptions} options
+   * @returns {Panel}
+   */
+  panel(options) {
+    if (!this.currentRow) this.row();
+    this.panels.push(new Panel(this, this.currentRow, options));
+    return this.panels.at(-1);
+  }
+
+  /**
+   * Say how to draw the marks. Every panel is cleared before, and gets its axes after.
+   * @param {() => void} paint
+   */
+  draw(paint) {
+    this.painters.push(paint);
+  }
+
+  /**
+   * Call back at the start, after a reset, and whenever one of some traits has changed: at most
+   * once a frame, before the loops and the drawing.
+   * @param {string[]} traits
+   * @param {() => void} callback
+   */
+  watch(traits, callback) {
+    this.watchers.push(this.memo(traits, callback));
+  }
+
+  /**
+   * A value that is computed again only when one of some traits has changed.
+   * @template T
+   * @param {string[]} traits
+   * @param {() => T} compute
+   * @returns {() => T}
+   */
+  memo(traits, compute) {
+    let seen;
+    let value;
+    return () => {
+      const version = `${this.store.version(traits)} ${this.store.resets}`;
+      if (version !== seen) {
+        seen = version;
+        value = compute();
+      }
+      return value;
+    };
+  }
+
+  /**
+   * Add background work. It starts paused, and rests while the figure is off screen.
+   * @param {() => boolean | void} step
+   * @param {import("./loop.js").LoopOptions} [options]
+   * @returns {Loop}
+   */
+  loop(step, options = {}) {
+    this.loops.push(new Loop(this, step, options));
+    return this.loops.at(-1);
+  }
+
+  /**
+   * Call back on a reset: after the traits are restored and the loops stopped, before the watchers.
+   * @param {() => void} callback
+   */
+  onReset(callback) {
+    this.resets.push(callback);
+  }
+
+  /**
+   * Offer tests some values that are not traits.
+   * @param {() => object} probe
+   */
+  expose(probe) {
+    this.monitor.probe = probe;
+  }
+
+  /**
+   * @param {string} name A name from theme.js, or #rrggbb.
+   * @returns {string} #rrggbb in the present theme.
+   */
+  colour(name) {
+    if (name.startsWith("#")) return name;
+    if (name in this.colours) return this.colours[name];
+    throw new Error(`No colour is called "${name}": use one of ${Object.keys(this.colours)}.`);
+  }
+
+  /** Go back to how the figure first was. */
+  reset() {
+    for (const loop of this.loops) {
+      loop.stop();
+      loop.finished = false;
+    }
+    this.store.reset();
+    for (const callback of this.resets) callback();
+  }
+
+  /** Ask for a frame, unless one is on its way. */
+  schedule() {
+    this.request ||= requestAnimationFrame((now) => this.frame(now));
+  }
+
+  /**
+   * Watchers, then loops, then drawing. No further frame is asked for unless a loop needs it.
+   * @param {number} now
+   */
+  frame(now) {
+    const started = performance.now();
+    let worked = 0;
+    try {
+      for (const watcher of this.watchers) watcher();
+      const active = this.visible ? this.loops.filter((loop) => loop.running) : [];
+      const before = performance.now();
+      for (const loop of active) {
+        if (loop.advance(now - this.lastFrame, WORK_BUDGET / active.length)) this.stale = true;
+      }
+      worked = performance.now() - before;
+      // A step may have changed a trait.
+      for (const watcher of this.watchers) watcher();
+      if (this.stale) {
+        this.paint();
+        this.monitor.redraws.push(performance.now() - started - worked);
+        if (this.monitor.redraws.length > TIMINGS_KEPT) this.monitor.redraws.shift();
+      }
+    } finally {
+      Object.assign(this, { request: 0, stale: false, lastFrame: now });
+      this.monitor.frames += 1;
+      this.store.save();
+    }
+    const busy = this.loops.some((loop) => loop.running);
+    this.root.dataset.busy = busy;
+    if (busy && this.visible) this.schedule();
+  }
+
+  /** Draw everything. */
+  paint() {
+    for (const panel of this.panels) panel.begin();
+    for (const paint of this.painters) paint();
+    for (const panel of this.panels) panel.end();
+    for (const update of this.updates) update();
+    this.levelTitles();
+    // Jupyter builds a view before it puts it on the page, where it first has a width.
+    if (this.panels.every((panel) => panel.width > 0)) this.root.dataset.state = "ready";
+  }
+
+  /** Keep plots that stand side by side level, when one title takes more lines than another. */
+  levelTitles() {
+    // Measuring is slow, and a title's digits change often but do not change its height.
+    const key = this.panels.map((panel) => `${panel.width} ${panel.heading.textContent.length}`).join();
+    if (key === this.titles) return;
+    this.titles = key;
+    for (const { heading } of this.panels) heading.style.minHeight = "";
+    const boxes = this.panels.map(({ element, heading }) => [element.offsetTop, heading.offsetHeight]);
+    this.panels.forEach(({ heading }, i) => {
+      const beside = boxes.filter(([top]) => top === boxes[i][0]);
+      heading.style.minHeight = `${Math.max(...beside.map(([, height]) => height))}px`;
+    });
+  }
+
+  /**
+   * Start to follow the theme, the panels' widths and whether the figure is on screen.
+   * @returns {() => void} Undoes all of it.
+   */
+  open() {
+    this.button("Reset", () => this.reset()).dataset.role = "reset";
+    const recolour = () => {
+      const colours = palette();
+      if (colours.text === this.colours.text) return;
+      this.colours = colours;
+      for (const name in colours) this.root.style.setProperty(`--bnn-${name}`, colours[name]);
+      this.root.style.colorScheme = colours.background === "#ffffff" ? "light" : "dark";
+      this.redraw();
+    };
+    const resize = () => {
+      const widths = this.panels.map((panel) => panel.element.clientWidth);
+      this.panels.forEach((panel, i) => panel.resize(widths[i]));
+      this.redraw();
+    };
+    // Watching the panels themselves would report the heights that `resize` has just set.
+    const sizes = new ResizeObserver(resize);
+    sizes.observe(append(this.root, "div"));
+    const screen = new IntersectionObserver((entries) => {
+      this.visible = entries.at(-1).isIntersecting;
+      if (this.visible) this.schedule();
+    });
+    screen.observe(this.root);
+    const observers = [sizes, screen, observeTheme(recolour)];
+    recolour();
+    resize();
+    return () => {
+      for (const observer of observers) observer.disconnect();
+      cancelAnimationFrame(this.request);
+      this.store.close();
+      this.root.remove();
+    };
+  }
+}
+
+/**
+ * Make an anywidget module from a function that sets a figure up.
+ * @param {(fig: Figure) => void} setUp
+ * @returns {{render: (view: {model: object, el: HTMLElement}) => () => void}}
+ */
+export function figure(setUp) {
+  return {
+    render({ model, el }) {
+      const fig = new Figure(model, el);
+      setUp(fig);
+      return fig.open();
+    },
+  };
+}

@@ -1,0 +1,1 @@
+"""Tools for contributors, run from the repository's root with ``python -m tools.NAME``."""
