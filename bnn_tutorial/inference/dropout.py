@@ -27,6 +27,7 @@ from bnn_tutorial.core.likelihoods import Gaussian
 from bnn_tutorial.core.model import Model
 from bnn_tutorial.core.network import Network
 from bnn_tutorial.core.posterior import Posterior
+from bnn_tutorial.inference._backend import fits_natively, moments_natively, native, train_natively
 from bnn_tutorial.inference._masking import Masking
 from bnn_tutorial.inference._optimise import schedule
 from bnn_tutorial.inference._training import (
@@ -62,6 +63,9 @@ class Dropout(Posterior):
         """Draw the lower masks, and average over the last one exactly."""
         masking = Masking(self.network, self.rate, self.drop_inputs)
         masks = masking.draw((count, 1), generator, last=False)
+        if native("auto", self.network, self.weights, {"the inputs kept": not self.drop_inputs}):
+            draws: dict[str, Any] = {"samples": count, "generator": generator, "shared": masks}
+            return moments_natively(self.network, self.weights, rate=self.rate, **draws)
         return lambda x: total_moments(*masking.conditional_moments(self.weights, x, masks))
 
 
@@ -73,16 +77,22 @@ def moments(
     rate: float = 0.05,
     drop_inputs: bool = False,
     samples: int = 128,
+    backend: str = "torch",
     generator: torch.Generator | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Return the mean and variance of ``f``, differentiably: each ``(..., N, outputs)``.
 
     ``weights`` has shape ``(..., size)`` and ``x`` ``(..., N, D)``. With one hidden layer and the
     inputs kept the answer is exact. Otherwise it rests on ``samples`` draws of the lower masks.
+    ``backend="auto"`` is faster where the C kernel applies, but then gives no gradient.
     """
     masking = Masking(network, checks.fraction("rate", rate), drop_inputs)
     shape = draw_shape(checks.count("samples", samples, 2), weights, x)
-    masks = masking.draw(shape, generator or seeded(0, x.device), last=False)
+    rng = generator or seeded(0, x.device)
+    needs = {"no leading axes": len(shape) == 2, "the inputs kept": not drop_inputs}
+    if native(backend, network, x, needs):
+        return moments_natively(network, weights, rate=rate, samples=samples, generator=rng)(x)
+    masks = masking.draw(shape, rng, last=False)
     return total_moments(*masking.conditional_moments(weights, x, masks))
 
 
@@ -150,6 +160,7 @@ def fit_many(
     samples: int = 1,
     batch_size: int | None = None,
     start: Dropout | None = None,
+    backend: str = "auto",
     device: Device = "auto",
     progress: bool | None = None,
 ) -> list[Dropout]:
@@ -168,6 +179,9 @@ def fit_many(
         Points a step; by default all of them.
     start
         An earlier fit to carry on from.
+    backend
+        ``"native"`` runs the whole loop in C, and ``"torch"`` in torch. ``"auto"`` is the first
+        wherever it applies and there is a compiler. The two draw different random numbers.
 
     Returns
     -------
@@ -198,16 +212,17 @@ def fit_many(
         return (penalties * w * w).sum(-1) - expected
 
     rates = schedule(steps, default_rate(model) if learning_rate is None else learning_rate, decay)
-    fits = train(
-        problem,
-        objective,
-        begin,
-        rates,
-        generator=rngs[0],
-        label="dropout",
-        batch_size=batch_size,
-        progress=progress,
-    )
+    run: dict[str, Any] = {"label": "dropout", "progress": progress}
+    needs = {
+        "the integrated estimator": estimator == "integrated",
+        "the inputs kept": not drop_inputs,
+    }
+    if fits_natively(backend, problem, batch_size, needs):
+        run |= {"precision": 2 * penalties, "samples": samples, "generators": rngs}
+        fits = train_natively(problem, begin, rates, rate=masking.rate, **run)
+    else:
+        run |= {"generator": rngs[0], "batch_size": batch_size}
+        fits = train(problem, objective, begin, rates, **run)
     shared: dict[str, Any] = {"rate": masking.rate, "drop_inputs": masking.drop_inputs}
     return [
         Dropout(model=m, inputs=problem.inputs, weights=w, info={"loss": losses}, **shared)

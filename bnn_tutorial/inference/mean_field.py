@@ -32,6 +32,7 @@ from bnn_tutorial.core.network import Network
 from bnn_tutorial.core.posterior import Posterior
 from bnn_tutorial.core.prediction import Mixture
 from bnn_tutorial.core.problem import prepare
+from bnn_tutorial.inference._backend import fits_natively, moments_natively, native, train_natively
 from bnn_tutorial.inference._optimise import schedule
 from bnn_tutorial.inference._propagation import conditional_moments, draw_noise, sample_outputs
 from bnn_tutorial.inference._training import (
@@ -77,6 +78,11 @@ class MeanField(Posterior):
         """Integrate out the top layers. All points share the noise, which keeps curves smooth."""
         network = self.network
         noise = draw_noise(_sampled(network), (count, 1), generator, self.dtype)
+        if native("auto", network, self.mean, {}):
+            parameters = self.mean, self.std.log()
+            return moments_natively(
+                network, *parameters, samples=count, generator=generator, shared=noise
+            )
         return lambda x: total_moments(*conditional_moments(network, self.mean, self.std, x, noise))
 
     def kl(self) -> float:
@@ -108,15 +114,20 @@ def moments(
     x: Tensor,
     *,
     samples: int = 128,
+    backend: str = "torch",
     generator: torch.Generator | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Return the mean and variance of ``f``, differentiably: each ``(..., N, outputs)``.
 
     ``mean`` and ``std`` have shape ``(..., size)`` and ``x`` ``(..., N, D)``. With one hidden ReLU
     layer the answer is exact. Otherwise it rests on ``samples`` draws of the layers below.
+    ``backend="auto"`` is faster where the C kernel applies, but then gives no gradient.
     """
     shape = draw_shape(checks.count("samples", samples, 2), mean, x)
-    noise = draw_noise(_sampled(network), shape, generator or seeded(0, x.device), x.dtype)
+    rng = generator or seeded(0, x.device)
+    if native(backend, network, x, {"no leading axes": len(shape) == 2}):
+        return moments_natively(network, mean, std.log(), samples=samples, generator=rng)(x)
+    noise = draw_noise(_sampled(network), shape, rng, x.dtype)
     return total_moments(*conditional_moments(network, mean, std, x, noise))
 
 
@@ -211,6 +222,7 @@ def fit_many(
     samples: int = 1,
     batch_size: int | None = None,
     start: str | MeanField = "narrow",
+    backend: str = "auto",
     device: Device = "auto",
     progress: bool | None = None,
 ) -> list[MeanField]:
@@ -227,6 +239,9 @@ def fit_many(
         Points a step; by default all of them.
     start
         ``"narrow"``, ``"prior"``, or an earlier fit to carry on from.
+    backend
+        ``"native"`` runs the whole loop in C, and ``"torch"`` in torch. ``"auto"`` is the first
+        wherever it applies and there is a compiler. The two draw different random numbers.
 
     Returns
     -------
@@ -250,16 +265,14 @@ def fit_many(
         return gaussian.kl(mean, std, 0.0, prior_std) - expected
 
     rates = schedule(steps, default_rate(model) if learning_rate is None else learning_rate, decay)
-    fits = train(
-        problem,
-        loss,
-        begin,
-        rates,
-        generator=rngs[0],
-        label="mean_field",
-        batch_size=batch_size,
-        progress=progress,
-    )
+    run: dict[str, Any] = {"label": "mean_field", "progress": progress}
+    if fits_natively(
+        backend, problem, batch_size, {"the integrated estimator": estimator == "integrated"}
+    ):
+        run |= {"precision": prior_std**-2, "samples": samples, "generators": rngs}
+        fits = train_natively(problem, begin, rates, **run)
+    else:
+        fits = train(problem, loss, begin, rates, generator=rngs[0], batch_size=batch_size, **run)
     size, inputs = network.size, problem.inputs
     return [
         MeanField(model=m, inputs=inputs, mean=p[:size], std=p[size:].exp(), info={"loss": losses})

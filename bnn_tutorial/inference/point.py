@@ -14,6 +14,7 @@ from bnn_tutorial.core.device import Device, generator
 from bnn_tutorial.core.model import Model
 from bnn_tutorial.core.problem import Problem, prepare
 from bnn_tutorial.core.samples import WeightSamples
+from bnn_tutorial.inference._backend import fits_natively, train_natively
 from bnn_tutorial.inference._optimise import schedule
 from bnn_tutorial.inference._training import Batch, default_rate, train
 
@@ -31,6 +32,7 @@ def fit(
     decay: bool = True,
     batch_size: int | None = None,
     seed: int = 0,
+    backend: str = "auto",
     device: Device = "auto",
     progress: bool | None = None,
 ) -> WeightSamples:
@@ -47,6 +49,9 @@ def fit(
         Adam's peak rate (by default chosen from the depth), and whether it decays.
     batch_size
         Points a step; by default all of them.
+    backend
+        ``"native"`` runs the whole loop in C, and ``"torch"`` in torch. ``"auto"`` is the first
+        wherever it applies and there is a compiler.
 
     Returns
     -------
@@ -64,17 +69,14 @@ def fit(
 
     stopper = None if validation is None else _EarlyStopping(problem, validation, patience)
     rates = schedule(steps, default_rate(model) if learning_rate is None else learning_rate, decay)
-    weights, (model,), losses = train(
-        problem,
-        loss,
-        network.initial(1, rng),
-        rates,
-        generator=rng,
-        label="point",
-        batch_size=batch_size,
-        progress=progress,
-        stop=stopper,
-    )
+    start = network.initial(1, rng)
+    run: dict[str, Any] = {"label": "point", "progress": progress}
+    if fits_natively(backend, problem, batch_size, {"no validation set": stopper is None}):
+        run |= {"precision": bool(prior) * prior_std**-2, "generators": [rng]}
+        weights, (model,), losses = train_natively(problem, start, rates, **run)
+    else:
+        run |= {"generator": rng, "batch_size": batch_size, "stop": stopper}
+        weights, (model,), losses = train(problem, loss, start, rates, **run)
     info: dict[str, Any] = {"loss": losses[0]}
     if stopper is not None:
         history = torch.tensor(stopper.history)

@@ -35,11 +35,19 @@ static void integrate_mask(Network *net, Layer *top, const float *a) {
     }
 }
 
+static void drop_shared_units(Network *net, Layer *layer, const float *a) {
+    float *value = layer->value, *keep = layer->slope;
+    spread_shared(net, layer, keep);
+    for (long i = 0, count = layer->units * net->stride; i < count; i += LANES)
+        store(value + i, load(keep + i) * relu(load(a + i)));
+}
+
 static void dropout_forward(Network *net) {
     Layer *top = net->layers + net->family.depth;
     const float *a = net->first_mean;
     for (Layer *layer = net->layers + 1; layer < top; layer++) {
-        drop_units(net, layer, a);
+        if (net->shared) drop_shared_units(net, layer, a);
+        else drop_units(net, layer, a);
         affine(net, layer, net->mean, layer->value, layer[1].value);
         a = layer[1].value;
     }

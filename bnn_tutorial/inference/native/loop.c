@@ -29,6 +29,14 @@ static long passes(const Network *net) {
     return family->depth > 1 && (family->mean_field || family->rate > 0) ? family->samples : 1;
 }
 
+/* Antithetic draws: each odd pass repeats the noise of the one before, negated. What is
+ * linear in the noise, which is most of the gradient's error, cancels within the pair. */
+static void mirror_every_other(Network *net, long pass, Random *pair) {
+    if (pass % 2) net->random = *pair;
+    else *pair = net->random;
+    net->sign = pass % 2 ? -1 : 1;
+}
+
 /* Returns the sum of E[(y - f)^2], and adds the gradient of scale / 2 times it. */
 static double squared_error(Network *net, const Objective *objective, float scale) {
     long draws = passes(net);
@@ -37,7 +45,9 @@ static double squared_error(Network *net, const Objective *objective, float scal
     for (long start = 0; start < objective->points; start += BLOCK) {
         load_block(net, objective->x, start, objective->points);
         begin(net);
+        Random pair = net->random;
         for (long s = 0; s < draws; s++) {
+            if (net->family.mean_field) mirror_every_other(net, s, &pair);
             forward(net);
             for (long n = 0; n < net->points; n++) {
                 float residual = net->f_mean[n] - objective->y[start + n];
@@ -48,6 +58,7 @@ static double squared_error(Network *net, const Objective *objective, float scal
             backward(net);
         }
     }
+    net->sign = 1;
     return sum / draws;
 }
 
@@ -144,14 +155,16 @@ int64_t train(const Family *family, const Objective *objective, float *state, in
     return t;
 }
 
-/* The mean and variance of f at x (points, inputs). Returns 0, or -1 if memory is short. */
-int64_t moments(const Family *family, const float *state, int64_t row, uint32_t *random,
+/* The mean and variance of f at x (points, inputs). `shared` is NULL, or the noise or masks
+ * (samples, sampled units) that all points use. Returns 0, or -1 if memory is short. */
+int64_t moments(const Family *family, const float *state, int64_t row, uint32_t *random, const float *shared,
                 int64_t points, const float *x, float *mean, float *variance) {
     Network net;
     if (!open_network(&net, family, state, random)) return -1;
     uint64_t saved = flush_denormals();
     if (family->mean_field) set_variances(&net, state + row);
     for (long start = 0; start < points; start += BLOCK) {
+        net.shared = shared;
         load_block(&net, x, start, points);
         begin(&net);
         block_moments(&net, mean + start, variance + start);

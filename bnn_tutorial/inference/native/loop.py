@@ -109,11 +109,12 @@ class Kernel:
         samples, rate = checks.count("samples", samples), checks.fraction("rate", rate)
         self._family = _Family(log_std is not None, network.depth, widths, samples, rate)
         self._row = math.ceil(network.size / _LANES) * _LANES
-        self._state = torch.zeros(3, 2 * self._row + _LANES, dtype=torch.float32, device="cpu")
+        self.state = torch.zeros(3, 2 * self._row + _LANES, dtype=torch.float32, device="cpu")
+        """The parameters and Adam's two running moments, a row each."""
         self.mean.copy_(_floats("mean", mean, network.size))
         if log_std is not None:
             self.log_std.copy_(_floats("log_std", log_std, network.size))
-        self._state[0, 2 * self._row] = math.log(checks.positive("noise_std", noise_std))
+        self.state[0, 2 * self._row] = math.log(checks.positive("noise_std", noise_std))
         self._random = torch.randint(
             -(2**31), 2**31, (4 * _LANES,), generator=generator, device=generator.device
         ).to("cpu", torch.int32)
@@ -121,17 +122,17 @@ class Kernel:
     @property
     def mean(self) -> Tensor:
         """A view of the means of the weights, ``(size,)``; for dropout, of the weights."""
-        return self._state[0, : self._network.size]
+        return self.state[0, : self._network.size]
 
     @property
     def log_std(self) -> Tensor:
         """A view of the log standard deviations of the weights, ``(size,)``."""
-        return self._state[0, self._row : self._row + self._network.size]
+        return self.state[0, self._row : self._row + self._network.size]
 
     @property
     def log_noise(self) -> Tensor:
         """A view of the log of the noise level, ``()``."""
-        return self._state[0, 2 * self._row]
+        return self.state[0, 2 * self._row]
 
     def train(
         self,
@@ -166,7 +167,7 @@ class Kernel:
         """
         inputs, size = self._network.widths[0], self._network.size
         rates = learning_rates.to("cpu", torch.float64).reshape(-1).contiguous()
-        arrays = {"precision": self._state.new_zeros(self._row)}
+        arrays = {"precision": self.state.new_zeros(self._row)}
         arrays["precision"][:size] = _floats("precision", precision, size)
         objective = _Objective(learn_noise=learn_noise)
         if data is not None:
@@ -181,20 +182,26 @@ class Kernel:
             arrays["target_variance"] = _floats("targets.variance", targets.variance, count)
         for name, array in arrays.items():
             setattr(objective, name, array.data_ptr())
-        losses = self._state.new_empty(len(rates))
-        own = (self._state, self._row, self._random, self._steps)
+        losses = self.state.new_empty(len(rates))
+        own = (self.state, self._row, self._random, self._steps)
         finite = self._call("train", byref(objective), *own, len(rates), rates, losses)
         self._steps += finite
         return losses[: finite + 1]
 
-    def moments(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def moments(self, x: Tensor, shared: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return the mean and variance of ``f``, each ``(N,)``, at ``x`` of shape ``(N, D)``.
 
-        Each point has its own draws. The variance is unbiased if ``samples`` is at least 2.
+        Each point has its own draws, unless ``shared`` gives the standard noise or the masks that
+        all are to use: ``(samples, units)``, over the hidden layers below the last. The variance
+        is unbiased if ``samples`` is at least 2.
         """
+        if shared is not None:
+            units = sum(self._network.widths[1:-2])
+            shared = _floats("shared", shared, self._family.samples, units)
         x = _floats("x", x, len(x), self._network.widths[0])
         mean, variance = x.new_empty(len(x)), x.new_empty(len(x))
-        self._call("moments", self._state, self._row, self._random, len(x), x, mean, variance)
+        own = (self.state, self._row, self._random)
+        self._call("moments", *own, shared, len(x), x, mean, variance)
         return mean, variance
 
     def _call(self, name: str, *arguments: object) -> int:

@@ -17,9 +17,11 @@ static void mean_field_begin(Network *net) {
 static void draw_units(Network *net, Layer *layer, const float *m, const float *v) {
     long count = layer->units * net->stride;
     float *value = layer->value, *square = layer->square, *slope = layer->slope;
-    fill_normal(&net->random, slope, count);
+    if (net->shared) spread_shared(net, layer, slope);
+    else fill_normal(&net->random, slope, count);
+    const float sign = net->sign;
     for (long i = 0; i < count; i += LANES) {
-        vec s = vsqrt(load(v + i) + 1e-30f), noise = load(slope + i);
+        vec s = vsqrt(load(v + i) + 1e-30f), noise = sign * load(slope + i);
         vec h = relu(load(m + i) + s * noise);
         store(value + i, h);
         store(square + i, h * h);

@@ -37,6 +37,8 @@ typedef struct {
     /* The moments of f given the layers that were drawn, and the loss's gradient in them. */
     float f_mean[BLOCK], f_variance[BLOCK], d_f_mean[BLOCK], d_f_variance[BLOCK];
     Random random;
+    float sign;          /* of the Gaussian noise */
+    const float *shared; /* if set, the next units' noise or masks, for all points to use */
     Layer *layers;
     float *memory;
 } Network;
@@ -76,7 +78,7 @@ static void close_network(Network *net) {
 
 /* Returns 0 if memory is short. */
 static int open_network(Network *net, const Family *family, const float *mean, const uint32_t *random) {
-    *net = (Network){.family = *family, .mean = mean};
+    *net = (Network){.family = *family, .mean = mean, .sign = 1};
     memcpy(&net->random, random, sizeof(Random));
     net->layers = calloc(family->depth + 1, sizeof(Layer));
     if (net->layers) net->memory = floats(lay_out(net));
@@ -100,6 +102,14 @@ static void load_block(Network *net, const float *x, long start, long total) {
     /* The padding must add nothing to any gradient. */
     memset(net->d_f_mean, 0, sizeof net->d_f_mean);
     memset(net->d_f_variance, 0, sizeof net->d_f_variance);
+}
+
+/* Copy each unit's shared draw to every point. */
+INLINE void spread_shared(Network *net, const Layer *layer, float *out) {
+    const float *shared = net->shared;
+    for (long j = 0, stride = net->stride; j < layer->units; j++)
+        for (long n = 0; n < stride; n += LANES) store(out + j * stride + n, splat(shared[j]));
+    net->shared += layer->units;
 }
 
 /* a = W^T h + b, for the weights out of `layer` in the flat vector w. */

@@ -36,7 +36,7 @@ def kernel_for(network, parameters, seed=0, **options):
 def loss_and_gradient(kernel, network, **objective):
     """After one step from rest, Adam's first moment is a tenth of the gradient."""
     (loss,) = kernel.train(torch.zeros(1), precision=network.prior_std() ** -2, **objective)
-    moment, row, size = 10 * kernel._state[1].double(), kernel._row, network.size
+    moment, row, size = 10 * kernel.state[1].double(), kernel._row, network.size
     return float(loss), [moment[:size], moment[row : row + size], moment[2 * row]]
 
 
