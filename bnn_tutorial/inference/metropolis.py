@@ -1,0 +1,84 @@
+r"""Random-walk Metropolis (Metropolis, Rosenbluth, Rosenbluth, Teller and Teller, 1953).
+
+Propose :math:`w' = w + \delta \epsilon` with :math:`\epsilon \sim \mathcal{N}(0, I)`. The proposal
+is symmetric, so accept it with probability :math:`\min(1, \pi(w') / \pi(w))`; otherwise stay put.
+
+>>> def log_density(w):
+...     return -0.5 * w.square().sum(-1)
+>>> generator = torch.Generator().manual_seed(0)
+>>> state = init(log_density, torch.zeros(4, 2))  # four chains in two dimensions
+>>> state, info = step(log_density, state, generator, step_size=1.0)
+>>> info.accepted.shape
+torch.Size([4])
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bnn_tutorial.core import checks
+from bnn_tutorial.core.device import Device
+from bnn_tutorial.core.device import generator as make_generator
+from bnn_tutorial.core.model import Model
+from bnn_tutorial.core.samples import WeightSamples
+from bnn_tutorial.inference import _chains, _transition
+from bnn_tutorial.inference._transition import Info, LogDensity, State
+
+
+def init(log_density: LogDensity, position: Tensor) -> State:
+    """Start chains at ``position`` ``(chains, P)``; ``log_density`` maps that to ``(chains,)``."""
+    return _transition.start(log_density, position, gradient=False)
+
+
+@torch.no_grad()
+def step(
+    log_density: LogDensity,
+    state: State,
+    generator: torch.Generator,
+    *,
+    step_size: float | Tensor,
+    scale: float | Tensor = 1.0,
+) -> tuple[State, Info]:
+    """Take one step in every chain, and return the new state and what happened.
+
+    The proposal's standard deviation is ``step_size`` (a number, or one for each chain) times
+    ``scale`` (a number, or one for each coordinate).
+    """
+    stride = _transition.stride(state, step_size, scale)
+    proposal = state.position + stride * _transition.normal_like(state.position, generator)
+    proposed = _transition.evaluate(log_density, proposal, gradient=False)
+    return _transition.decide(state, proposed, proposed.log_density - state.log_density, generator)
+
+
+def fit(
+    model: Model,
+    x: Any,
+    y: Any,
+    *,
+    steps: int = 5000,
+    warmup: int | None = None,
+    chains: int = 8,
+    step_size: float | None = None,
+    target_acceptance: float = 0.25,
+    seed: int = 0,
+    device: Device = "auto",
+    progress: bool | None = None,
+) -> WeightSamples:
+    """Sample the posterior by a random walk. It suits networks with a handful of weights.
+
+    The options, the result and its ``info`` are those of :func:`bnn_tutorial.inference.hmc.fit`.
+    The warm-up takes half as many steps again, unless ``warmup`` says otherwise.
+    """
+    problem = _chains.pose("metropolis", model, x, y, chains, device)
+    warmup = checks.count("steps", steps) // 2 if warmup is None else warmup
+    schedule = _chains.Schedule(steps, warmup, step_size, target_acceptance)
+    generator = make_generator(seed, problem.device)
+
+    def transition(state: State, size: Tensor, scale: Tensor) -> tuple[State, Info]:
+        return step(problem.log_joint, state, generator, step_size=size, scale=scale)
+
+    state = init(problem.log_joint, _chains.scatter(problem, chains, generator))
+    scale = problem.network.prior_std(torch.float64, problem.device)
+    draws, info = _chains.run("metropolis", transition, state, scale, schedule, progress)
+    return _chains.finish("metropolis", problem, draws, info, "Raise steps, or use hmc.")
