@@ -8,6 +8,9 @@
 
 import { reluMoments } from "./relu.js";
 
+/** A unit that adds less than this to f is doing nothing. */
+const IDLE = 1e-3;
+
 /**
  * @typedef {object} Model
  * @property {number} width
@@ -30,6 +33,9 @@ import { reluMoments } from "./relu.js";
  * @property {(p: Float64Array, xs: ArrayLike<number>) => {mean: Float64Array, variance: Float64Array}} predict
  * @property {(p: Float64Array, data: Data, gradient: Float64Array) => number} loss The objective to
  *   minimise, summed over the data. It overwrites `gradient`.
+ * @property {(p: Float64Array, data: Data, rng: import("./random.js").Random) => void} [revive] Start
+ *   dead units afresh, leaving f as it was on the data. No gradient would bring them back, and a
+ *   fit that is carried from one data set to the next would run out of units.
  */
 
 /**
@@ -192,5 +198,15 @@ export function dropout(model) {
     return total;
   };
 
-  return { size: P, loss, initial: weights, predict: (p, xs) => tabulate(xs, (x) => forward(p, x), f) };
+  const revive = (p, { x }, rng) => {
+    for (let i = 0; i < width; i++) {
+      if (x.some((at) => Math.abs(p[W + i]) * (p[i] * at + p[V + i]) > IDLE)) continue;
+      p[i] = 2 * rng.uniform() - 1;
+      p[V + i] = 2 * rng.uniform() - 1;
+      p[W + i] = 0;
+    }
+  };
+
+  const predict = (p, xs) => tabulate(xs, (x) => forward(p, x), f);
+  return { size: P, loss, revive, predict, initial: weights };
 }

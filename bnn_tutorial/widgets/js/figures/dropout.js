@@ -1,0 +1,111 @@
+/** The masks of a dropout network, the band that they make, and what copies of the data do to it. */
+
+import { figure } from "../kit/index.js";
+import { linspace, mean, range, sum } from "../maths/arrays.js";
+import { fitGp } from "../maths/gp.js";
+import { Mlp } from "../maths/mlp.js";
+import { random } from "../maths/random.js";
+import { Refit } from "../maths/refit.js";
+import { dropout } from "../maths/shallow.js";
+import { outlineBand, shadeBand } from "./parts/two-sigma.js";
+
+const MODEL = { width: 50, weightStd: 3, biasStd: 1, noiseStd: 0.2 };
+const XS = linspace(-3, 3, 101);
+const COPIES = [1, 3, 10, 30, 100, 300, 1000];
+const MASKS_SHOWN = 6;
+
+export default figure((fig) => {
+  const { state } = fig;
+  const network = new Mlp([1, MODEL.width, 1]);
+  let fit, settled;
+
+  const data = fig.memo(["points"], () => ({ x: state.points.map(([x]) => x), y: state.points.map(([, y]) => y) }));
+  const spread = (posterior) => Math.sqrt(mean(posterior.predict(data().x).variance));
+  // Seeing a point c times is seeing it once, with the noise's variance divided by c.
+  const exact = (copies) => fitGp(data().x, data().y, { ...MODEL, noiseStd: MODEL.noiseStd / Math.sqrt(copies) });
+  const exactSpreads = fig.memo(["points"], () => COPIES.map((copies) => spread(exact(copies))));
+  const exactBand = fig.memo(["points", "copies"], () => exact(state.copies).predict(XS));
+  // A mask keeps its uniform draws when the rate changes, so raising the rate only drops more units.
+  const masks = fig.memo(["mask", "rate"], () =>
+    range(MASKS_SHOWN).map((age) => {
+      const rng = random(state.mask - age);
+      return range(MODEL.width).map(() => Number(rng.uniform() > state.rate));
+    }),
+  );
+
+  const training = fig.loop(() => {
+    if (!fit.advance(10)) settled.set(state.copies, spread(fit));
+    return !fit.converged;
+  });
+  fig.watch([], () => (fit = new Refit()));
+  fig.watch(["points", "rate"], () => (settled = new Map()));
+  fig.watch(["points", "rate", "copies"], () => {
+    fit.aim(dropout({ ...MODEL, rate: state.rate }), { ...data(), copies: state.copies });
+    training.start();
+  });
+
+  const prediction = fig.panel({
+    title: () => `MC dropout: ${fit.converged ? "converged" : "fitting…"}`,
+    x: { label: "input x", domain: [-3, 3] },
+    y: { label: "f(x)", domain: [-3, 3] },
+    grow: 1.7,
+    minWidth: 290,
+    maxHeight: 230,
+    legend: [
+      { label: "mean ± 2 sd of f", colour: "dropout", mark: "band" },
+      { label: "newest mask", colour: "text" },
+      { label: "exact Bayes", colour: "gp", mark: "dash" },
+    ],
+  });
+  const shrinkage = fig.panel({
+    title: "Uncertainty at the data",
+    x: { label: "copies of the data", domain: [0.7, 1400], log: true },
+    y: { label: "sd of f", domain: [0.003, 1], log: true },
+    aspect: 1.3,
+    maxHeight: window.innerWidth < 700 ? 120 : 230,
+    minWidth: 210,
+    margin: { left: 52 },
+    legend: [
+      { label: "dropout", colour: "dropout", mark: "point" },
+      { label: "exact Bayes", colour: "gp", mark: "dash" },
+    ],
+  });
+  fig.row();
+  const strip = fig.panel({
+    title: "The last six masks, newest on top",
+    x: { label: "hidden unit", domain: [0.5, MODEL.width + 0.5], ticks: [1, 10, 20, 30, 40, 50] },
+    y: { label: "mask", domain: [MASKS_SHOWN, 0], ticks: [] },
+    minHeight: 60,
+    maxHeight: 60,
+    description: "The last six masks, a row each. A gap in a row is a dropped unit",
+  });
+
+  const nextMask = () => void (state.mask += 1);
+  fig.playButton(fig.loop(nextMask, { trait: "playing", perSecond: 3 }), "Play masks");
+  fig.button("Next mask", nextMask);
+  prediction.editablePoints("points");
+  fig.slider("rate", { label: "dropout rate p", step: 0.01 });
+  fig.slider("copies", { label: "copies of the data" });
+  fig.readout("units dropped", () => MODEL.width - sum(masks()[0]), { colour: "text" });
+  fig.readout("dropout sd", () => spread(fit), { colour: "dropout", decimals: 3 });
+  fig.readout("exact sd", () => exactSpreads()[COPIES.indexOf(state.copies)], { colour: "gp", decimals: 3 });
+
+  const maskedFunction = (mask) => network.predict(fit.parameters, XS, [mask]);
+  fig.draw(() => {
+    shadeBand(prediction, XS, fit.predict(XS), "dropout");
+    outlineBand(prediction, XS, exactBand(), "gp");
+    for (const [age, mask] of [...masks().entries()].reverse()) {
+      const style = age ? { colour: "dropout", alpha: 0.55 } : { colour: "text", alpha: 0.9 };
+      prediction.line(XS, maskedFunction(mask), { ...style, width: age ? 0.8 : 1.5 });
+      mask.forEach((kept, i) => kept && strip.rectangle(i + 0.6, age + 0.12, i + 1.4, age + 0.88, style));
+    }
+    shrinkage.line(COPIES, exactSpreads(), { colour: "gp", dash: true, width: 1.5 });
+    const visited = COPIES.filter((copies) => settled.has(copies));
+    const spreads = visited.map((copies) => settled.get(copies));
+    shrinkage.line(visited, spreads, { colour: "dropout", width: 1.5 });
+    shrinkage.points(visited, spreads, { colour: "dropout", radius: 3.5 });
+    shrinkage.points([state.copies], [spread(fit)], { colour: "dropout", shape: "ring", radius: 6 });
+  });
+
+  fig.expose(() => ({ weights: fit.parameters, mask: masks()[0], xs: XS, f: maskedFunction(masks()[0]) }));
+});
