@@ -1,0 +1,25 @@
+import pytest
+
+import bnn_tutorial as bnn
+
+pytestmark = pytest.mark.browser
+
+END_A, PROBE = 0, 2
+
+
+def test_the_bound_is_reached_inside_the_box_and_passed_outside(mount):
+    figure = mount(bnn.widgets.BoundGeometry())
+    assert figure.readout("theorem at the probe") == "applies"
+    assert 0.999 < figure.probe["ratio"] <= 1
+    figure.drag_to(PROBE, 0.8, 1)
+    assert figure.readout("theorem at the probe") == "does not apply"
+    assert figure.probe["ratio"] > 1.2
+
+
+def test_dragging_an_end_changes_where_the_theorem_applies(mount):
+    figure = mount(bnn.widgets.BoundGeometry())
+    figure.drag_to(END_A, 1.8, -1.8)
+    assert figure.readout("segment") == "centred" and figure.probe["covered"] == [0, 1]
+    figure.click("Off-centre")
+    assert figure.readout("segment") == "not centred" and figure.probe["covered"] is None
+    assert figure.number("variance / bound") > 10
