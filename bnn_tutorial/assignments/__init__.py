@@ -1,0 +1,5 @@
+"""Graded assignments: their sources, the students' checks, handing out and grading."""
+
+from bnn_tutorial._lazy import submodules
+
+__getattr__ = submodules(__name__)
