@@ -9,6 +9,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from bnn_tutorial.data import splits
 from bnn_tutorial.plots import style
 
 _PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
@@ -28,7 +29,7 @@ def figures(tables: Mapping[str, pd.DataFrame]) -> dict[str, Figure]:
 
 
 def curves(results: pd.DataFrame) -> Figure:
-    """Draw the mean test error, with one standard error, as points are acquired: a panel a depth."""
+    """Draw the mean test error, with one standard error, as points are acquired."""
     depths = sorted(results.depth.unique())
     figure, axes = _panels(len(depths), 2.5)
     for ax, depth in zip(axes, depths, strict=True):
@@ -57,9 +58,8 @@ def picks(tables: Mapping[str, pd.DataFrame], depth: int, *, seed: int = 0) -> F
     """Mark the rows that each method acquired, and as many at random, on the map of the inputs."""
     plane, chosen = tables["map"].set_index("row"), _chosen(tables, depth, seed)
     initial = int(tables["results"].points.min())
-    first = next(iter(chosen.values()))
-    others = plane.drop(first[:initial]).sample(len(first) - initial, random_state=seed)
-    chosen["random"] = [*first[:initial], *others.index]
+    pool, _ = splits.random(len(plane), seed=seed)
+    chosen["random"] = pool[: tables["results"].points.max()].tolist()
     figure, axes = _panels(len(chosen), 2.9)
     for ax, (method, rows) in zip(axes, chosen.items(), strict=True):
         shading = _map(ax, plane, plane.radius, Normalize(), rows, initial)

@@ -1,0 +1,56 @@
+"""CPU time on one thread, and results that say how they were made."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+
+from bnn_tutorial.inference.native import loop
+
+RESULTS = Path(__file__).parent / "results"
+T = TypeVar("T")
+
+
+def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[float, T]:
+    """Return the CPU seconds that ``work`` takes, and its result."""
+    torch.set_num_threads(1)
+    start = time.process_time()
+    result = work(*arguments, **options)
+    return time.process_time() - start, result
+
+
+def compile_seconds() -> float:
+    """Build the kernel into an empty cache, and return the compiler's CPU time."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["BNN_TUTORIAL_CACHE"] = folder
+        before = os.times()
+        if not loop.available():
+            sys.exit("This benchmark needs a C compiler.")
+        return sum(os.times()[:4]) - sum(before[:4])
+
+
+def record(name: str, results: dict[str, Any]) -> None:
+    """Write ``results/name.json``, with the command and the machine."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    compiler = subprocess.run(["cc", "--version"], capture_output=True, text=True, check=True)
+    processor = (names or [platform.processor()])[0]
+    about = {
+        "command": " ".join(["python", *sys.orig_argv[1:]]),
+        "machine": f"{processor}, {torch.backends.cpu.get_cpu_capability()}",
+        "compiler": compiler.stdout.splitlines()[0],
+        "torch": torch.__version__,
+    }
+    rounded = json.loads(json.dumps(results), parse_float=lambda text: float(f"{float(text):.5g}"))
+    text = json.dumps(about | rounded, indent=1)
+    (RESULTS / f"{name}.json").write_text(text + "\n")
+    print(text)
