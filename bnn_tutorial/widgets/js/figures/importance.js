@@ -1,0 +1,130 @@
+/** Draws from the prior, weighted by their likelihood: the vote collapses as the data grow. */
+
+import { figure, format } from "../kit/index.js";
+import { extent, linspace, range } from "../maths/arrays.js";
+import { runningLogLikelihoods, weigh, weightedMoments } from "../maths/importance.js";
+import { Mlp } from "../maths/mlp.js";
+import { random } from "../maths/random.js";
+import { exactPosterior, predictive } from "../maths/two-weights.js";
+import { edges } from "./parts/two-weights.js";
+
+const [MOST_DRAWS, MOST_POINTS, CURVES] = [3000, 30, 40];
+const NOISE_STD = 0.3;
+const XS = linspace(-2.5, 2.5, 41);
+// Steps by the golden ratio keep the first n inputs spread out, whatever n is.
+const INPUTS = range(MOST_POINTS).map((n) => 4 * ((0.8 + 0.618 * n) % 1) - 2);
+const NOISE = random(1).normals(MOST_POINTS);
+const MODELS = {
+  line: { net: new Mlp([1, 1], "tanh"), weightStd: 1, truth: (x) => 0.8 * x - 0.4 },
+  network: { net: new Mlp([1, 8, 1], "tanh"), weightStd: 2, truth: (x) => 1.5 * Math.sin(2 * x) },
+};
+
+export default figure((fig) => {
+  const { state } = fig;
+
+  // Every draw is made once, so that the sliders only choose how many to use.
+  const pool = fig.memo(["model", "seed"], () => {
+    const { net, weightStd, truth } = MODELS[state.model];
+    const [rng, scales] = [random(state.seed), net.priorStd(weightStd, 1)];
+    const weights = range(MOST_DRAWS).map(() => scales.map((scale) => scale * rng.normal()));
+    const targets = INPUTS.map((x, n) => truth(x) + NOISE_STD * NOISE[n]);
+    const logs = runningLogLikelihoods(weights.map((w) => net.predict(w, INPUTS)), targets, NOISE_STD);
+    return { weights, targets, logs, curves: weights.map((w) => net.predict(w, XS)) };
+  });
+  const polls = fig.memo(["model", "seed", "draws"], () =>
+    pool().logs.map((logs) => weigh(logs.subarray(0, state.draws))),
+  );
+  const poll = () => polls()[state.points];
+  const estimate = () => weightedMoments(pool().curves, poll().votes);
+  const exact = fig.memo(["model", "points"], () => {
+    if (state.model !== "line") return null;
+    const points = range(state.points).map((n) => [INPUTS[n], pool().targets[n]]);
+    const { slices, logEvidence } = exactPosterior({ model: "line", points, noiseStd: NOISE_STD, priorStd: 1 });
+    return { logEvidence, ...predictive("line", slices, XS) };
+  });
+
+  const space = fig.panel({
+    title: () => (exact() ? "Weight space" : `2 of ${MODELS.network.net.size} weights`),
+    description: "Draws from the prior, each with an area in proportion to its vote",
+    x: { label: "weight w_1", domain: [-3, 3] },
+    y: { label: "weight w_2", domain: [-3, 3] },
+    aspect: 1.2,
+    maxHeight: 220,
+    minWidth: 150,
+    margin: { left: 34 },
+    legend: [
+      { label: "draw", colour: "prior", mark: "point" },
+      { label: "its vote", colour: "importance", mark: "point" },
+    ],
+  });
+  const functions = fig.panel({
+    title: "Function space",
+    description: "The data, the functions with the largest votes, and the estimated band",
+    x: { label: "input x", domain: extent(XS) },
+    y: { label: "output", domain: [-4, 4] },
+    maxHeight: 220,
+    aspect: 1,
+    minWidth: 150,
+    grow: 1.4,
+    margin: { left: 34 },
+    legend: () => [
+      { label: "data", mark: "point" },
+      { label: "mean ± 2 sd of f", colour: "importance", mark: "band" },
+      ...(exact() ? [{ label: "exact", colour: "posterior", mark: "dash" }] : []),
+    ],
+  });
+  fig.row();
+  const collapse = fig.panel({
+    title: "Effective draws",
+    description: "The effective sample size falls as data points are added",
+    x: { label: "data points N", domain: [0, MOST_POINTS] },
+    y: { label: "ESS", domain: [0.6, 5000], log: true, ticks: [1, 10, 100, 1000] },
+    maxHeight: 110,
+  });
+  collapse.handle({
+    label: "number of data points",
+    axis: "x",
+    colour: "importance",
+    jump: true,
+    get: () => [state.points, poll().effective],
+    set: (x) => (state.points = Math.round(x)),
+  });
+
+  const colour = "importance";
+  fig.readout("effective draws", () => poll().effective, { colour, decimals: 1 });
+  fig.readout("largest vote", () => `${format(100 * extent(poll().votes)[1], 1)}%`, { colour });
+  fig.readout("log evidence, estimated", () => poll().logEvidence, { colour, decimals: 1 });
+  fig.readout("log evidence, exact", () => exact()?.logEvidence ?? "unknown", { colour: "posterior", decimals: 1 });
+  fig.select("model", { label: "model" });
+  fig.slider("points", { label: "data points N" });
+  fig.slider("draws", { label: "draws S" });
+  fig.button("New draws", () => (state.seed += 1));
+  fig.expose(() => ({ estimate: estimate(), exact: exact() }));
+
+  fig.draw(() => {
+    const { weights, curves, targets } = pool();
+    const { votes } = poll();
+    const reach = 3 * MODELS[state.model].weightStd;
+    space.x.domain = space.y.domain = [-reach, reach];
+    const pen = space.pen({ colour: "prior", alpha: 0.6 });
+    votes.forEach((_, s) => pen.fillRect(space.x.toPixel(weights[s][0]) - 1, space.y.toPixel(weights[s][1]) - 1, 2, 2));
+    const ranked = range(votes.length).filter((s) => votes[s] > 0.1 / votes.length).sort((a, b) => votes[b] - votes[a]);
+    const seen = ranked.filter((s) => votes[s] > 0.002);
+    const radius = seen.map((s) => 0.1 * space.width * Math.sqrt(votes[s]));
+    space.points(...[0, 1].map((d) => seen.map((s) => weights[s][d])), { colour, radius, alpha: 0.65 });
+
+    functions.band(XS, ...edges(estimate()), { colour, alpha: 0.25 });
+    for (const s of ranked.slice(0, CURVES)) {
+      const alpha = Math.min(1, 0.15 + 4 * votes[s]) * Math.sqrt(votes[s] / votes[ranked[0]]);
+      functions.line(XS, curves[s], { colour, alpha, width: 1 + 2 * votes[s] });
+    }
+    for (const edge of exact() ? edges(exact()) : []) {
+      functions.line(XS, edge, { colour: "posterior", dash: true, width: 1.5 });
+    }
+    functions.points(INPUTS.slice(0, state.points), targets.slice(0, state.points), { radius: 3.5 });
+
+    collapse.rule({ y: state.draws, dash: true });
+    collapse.text(MOST_POINTS, state.draws, "all the draws", { colour: "muted", align: "right", dx: -4, dy: 9 });
+    collapse.line(range(MOST_POINTS + 1), polls().map((each) => each.effective), { colour });
+  });
+});
