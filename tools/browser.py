@@ -58,7 +58,7 @@ def mount(page: Page, widget: Any, *, dark: bool = False) -> "LiveFigure":
         "<script>window.failure = null;"
         'addEventListener("error", (e) => (failure = e.error?.stack ?? e.message))</script>'
         f'<body style="margin: 0 16px; background: {ground}">'
-        f'<main style="max-width: 780px; margin: 16px auto">{widget.to_html()}</main>'
+        f'<main style="max-width: 750px; margin: 16px auto">{widget.to_html()}</main>'
     )
     page.wait_for_function("failure || document.querySelector('[data-state=ready]')")
     if failure := page.evaluate("failure"):
@@ -69,9 +69,9 @@ def mount(page: Page, widget: Any, *, dark: bool = False) -> "LiveFigure":
 class LiveFigure:
     """One figure on a page, operated as a reader would. Each action waits for the redraw."""
 
-    def __init__(self, page: Page, name: str) -> None:
-        self.page = page
-        self.root = page.locator(f'[data-figure="{name}"][data-state="ready"]').first
+    def __init__(self, page: Page, name: str, index: int = 0) -> None:
+        self.page, self.name = page, name
+        self.root = page.locator(f'[data-figure="{name}"][data-state="ready"]').nth(index)
         self.handles = self.root.locator("[data-handle]")
         self.root.wait_for()
 

@@ -72,6 +72,17 @@ def drop_widget_state(app: Sphinx, doctree: nodes.document) -> None:
             node.parent.remove(node)
 
 
+def keep_punctuation(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """Tie a comma or a full stop to the formula before it, or it may begin the next line."""
+    for formula in list(doctree.findall(nodes.math)):
+        parent = formula.parent
+        index = parent.index(formula)
+        after = parent.children[index + 1 : index + 2]
+        if after and isinstance(after[0], nodes.Text) and after[0].startswith(tuple(".,:;?)")):
+            tied = nodes.inline("", "", formula, nodes.Text(after[0][0]), classes=["unbroken"])
+            parent[index : index + 2] = [tied, nodes.Text(after[0][1:])]
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
     """Remove Thebe, which the book does not use and whose script, added twice, is an error."""
 
@@ -107,6 +118,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     for configure in (follow_the_package, find_references, choose_buttons):
         app.connect("config-inited", configure)
     app.connect("doctree-read", drop_widget_state)
+    app.connect("doctree-resolved", keep_punctuation)
     # The theme makes its buttons, and may copy an executed notebook, at priority 501.
     app.connect("html-page-context", offer_notebook, priority=500)
     app.connect("html-page-context", write_notebook, priority=502)

@@ -61,6 +61,16 @@ export class Controls {
     const shown = append(box, "span", "bnn-value", { "aria-hidden": "true" });
     const input = append(box, "input", "", { type: "range", "data-trait": trait, ...scale });
     input.addEventListener("input", () => (this.state[trait] = toValue(input.valueAsNumber)));
+    if (log && whole && !values) {
+      // Near the low end many notches round to one number, so a key press would seem to do nothing.
+      input.addEventListener("keydown", (event) => {
+        const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+        const value = this.state[trait];
+        if (!direction || toValue(input.valueAsNumber + direction) !== value) return;
+        event.preventDefault();
+        this.state[trait] = Math.max(min, Math.min(max, value + direction));
+      });
+    }
     this.updates.push(() => {
       const value = this.state[trait];
       // Several notches may round to one value; moving back to the first would trap the arrow keys.

@@ -39,6 +39,7 @@ export class Figure extends Controls {
       frames: 0,
       redraws: [],
       pending: () => this.stale,
+      visible: () => this.visible,
     };
   }
 

@@ -32,7 +32,7 @@ export const REGRESSION = {
 /** @type {Task} */
 export const CLASSIFICATION = {
   net: new Mlp([2, 2, 1], "tanh"),
-  truth: [1, -1, 0.8, 0.8, 0.6, 0.6, 2.5, 2.5, -1.5],
+  truth: [1.2, -1.2, 1.5, 0.3, 0.3, 1.2, 3, 2.5, -1.5],
   free: [0, 1],
   input: (rng) => [5 * rng.uniform() - 2.5, 5 * rng.uniform() - 2.5],
   observe: (f, rng) => Number(rng.uniform() < sigmoid(f)),

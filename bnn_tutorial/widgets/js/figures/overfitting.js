@@ -1,0 +1,86 @@
+/** Set the depth, weight decay and dropout; then choose when to stop training. */
+
+import { figure, format } from "../kit/index.js";
+import { linspace } from "../maths/arrays.js";
+import { NOISE_STD, REGRESSION, drawData, meanLogLikelihood } from "../maths/landscape.js";
+import { Mlp } from "../maths/mlp.js";
+import { pointFit } from "../maths/point-fit.js";
+import { predictionPanel } from "./parts/likelihood-maps.js";
+
+const WIDTH = 20;
+const LAST_STEP = 3000;
+/** The steps at which the weights are kept, evenly spaced on the logarithmic axis. */
+const KEPT = [...new Set(linspace(0, 1, 90).map((t) => Math.round(LAST_STEP ** t)))];
+const TEST = drawData(REGRESSION, 200, -1);
+const IDEAL = meanLogLikelihood(REGRESSION, REGRESSION.truth, TEST);
+
+export default figure((fig) => {
+  const { state } = fig;
+
+  // Any change but that of the stopping time trains again, in the background, to the last step.
+  let task, training, fit, history;
+  const keep = () => {
+    const w = fit.averaged();
+    const [trainingScore, testScore] = [training, TEST].map((data) => meanLogLikelihood(task, w, data));
+    history.push({ step: fit.steps, w, trainingScore, testScore });
+  };
+  const advance = () => {
+    fit.step();
+    if (fit.steps === KEPT[history.length]) keep();
+    return fit.steps < LAST_STEP;
+  };
+  const loop = fig.loop(advance);
+  fig.watch(["depth", "weight_decay", "dropout", "seed"], () => {
+    const { depth, weight_decay: decay, dropout, seed } = state;
+    task = { ...REGRESSION, net: new Mlp([1, ...Array(depth).fill(WIDTH), 1], "tanh") };
+    training = drawData(REGRESSION, 16, seed);
+    fit = pointFit(task.net, training, { noiseStd: NOISE_STD, rate: 0.01, decay, dropout, seed });
+    history = [];
+    advance();
+    loop.start();
+  });
+  const chosen = () => history.findLast(({ step }) => step <= state.stop);
+
+  const curves = fig.panel({
+    title: "Learning curves",
+    x: { label: "training step", domain: [1, LAST_STEP], log: true },
+    y: { label: "log-likelihood per point", domain: [-3, 0] },
+    aspect: 0.72,
+    legend: [
+      { label: "training", colour: "likelihood" },
+      { label: "test", colour: "test" },
+      { label: "true function, test", colour: "muted", mark: "dash" },
+    ],
+  });
+  curves.handle({
+    label: "stopping time",
+    axis: "x",
+    get: () => [state.stop, -0.15],
+    // Rounding away from where it is lets an arrow key move it even at the first few steps.
+    set: (x) => (state.stop = x > state.stop ? Math.ceil(x - 1e-6) : Math.floor(x + 1e-6)),
+    jump: true,
+  });
+  predictionPanel(fig, (xs) => ({ f: task.net.predict(chosen().w, xs), training, test: TEST }), {
+    title: () => `Prediction after step ${format(chosen().step)}`,
+    grow: 1,
+    margin: {},
+  });
+
+  fig.readout("training, per point", () => chosen().trainingScore, { colour: "likelihood", decimals: 2 });
+  fig.readout("test, per point", () => chosen().testScore, { colour: "test", decimals: 2 });
+  fig.readout("weights and biases", () => task.net.size);
+  fig.slider("depth", { label: "hidden layers" });
+  fig.slider("weight_decay", { label: "weight decay λ", values: [0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10] });
+  fig.slider("dropout", { label: "dropout rate p", step: 0.05 });
+  fig.button("New training set", () => (state.seed += 1));
+
+  fig.draw(() => {
+    const steps = history.map((kept) => kept.step);
+    curves.rule({ y: IDEAL, dash: true });
+    curves.rule({ x: state.stop, colour: "text" });
+    for (const [score, colour] of [["trainingScore", "likelihood"], ["testScore", "test"]]) {
+      curves.line(steps, history.map((kept) => kept[score]), { colour });
+      curves.points([chosen().step], [chosen()[score]], { colour, radius: 4 });
+    }
+  });
+});

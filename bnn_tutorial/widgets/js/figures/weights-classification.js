@@ -1,0 +1,40 @@
+/** The maps of `weights-regression` for a classifier; its probabilities follow the handle. */
+
+import { figure } from "../kit/index.js";
+import { CLASSIFICATION } from "../maths/landscape.js";
+import { sigmoid } from "../maths/normal.js";
+import { frozenMaps } from "./parts/likelihood-maps.js";
+
+const CLASSES = ["mean_field", "gp"];
+const SHAPES = ["ring", "point"];
+
+export default figure((fig) => {
+  const { net } = CLASSIFICATION;
+  const { training, test, weights } = frozenMaps(fig, CLASSIFICATION, { domain: [-3, 3], shaded: [-1.5, 0] });
+  const panel = fig.panel({
+    title: "Probability of class 1",
+    x: { label: "input x_1", domain: [-2.5, 2.5] },
+    y: { label: "input x_2", domain: [-2.5, 2.5] },
+    aspect: 1,
+    minWidth: 200,
+    margin: { left: 36 },
+    legend: [{ label: "", mark: "bar", colour: CLASSES, range: [0, 1] }],
+  });
+  fig.legend(SHAPES.map((mark, label) => ({ label: `class ${label}`, mark })));
+  const probability = fig.memo(["weights"], () => {
+    const w = weights();
+    return panel.grid((x, y) => sigmoid(net.forward(w, [x, y])[0]), 40);
+  });
+  const scatter = ({ x, y }, style) =>
+    SHAPES.forEach((shape, label) => {
+      const rows = x.filter((_, n) => y[n] === label);
+      panel.points(rows.map((row) => row[0]), rows.map((row) => row[1]), { shape, ...style });
+    });
+
+  fig.draw(() => {
+    panel.heatmap(probability(), { colour: CLASSES, range: [0, 1], alpha: 0.55 });
+    scatter(test, { radius: 1.5, width: 0.8, alpha: 0.45 });
+    panel.contours(probability(), [0.5], { width: 1.5, alpha: 1 });
+    scatter(training(), { radius: 4, width: 2 });
+  });
+});

@@ -1,0 +1,33 @@
+"""What can be read from the site's files, with no browser."""
+
+import json
+import re
+
+from bs4 import BeautifulSoup
+
+from bnn_tutorial.widgets import FIGURES
+
+
+def test_every_figure_is_on_a_page(site):
+    pages = "".join(path.read_text(encoding="utf-8") for path in site.glob("book/**/*.html"))
+    assert set(re.findall(r'"_figure":"([\w-]+)"', pages)) == set(FIGURES)
+
+
+def test_pictures_outputs_and_downloads(site, root, name):
+    path = site / "book" / f"{name}.html"
+    html = path.read_text(encoding="utf-8")
+    page = BeautifulSoup(html, "html.parser")
+    for picture in page.select("article img"):
+        # With no alt text, Sphinx puts the file's name there.
+        alt = picture.get("alt", "")
+        assert " " in alt and not alt.endswith((".png", ".svg")), (
+            f"{picture['src']} has no alt text"
+        )
+    assert page.select(".output.stderr, .output.traceback") == []
+    assert not re.search(r"\d+%\|", page.article.get_text()), "a progress bar is in the page"
+    assert "widget-state+json" not in html
+
+    if "kernelspec:" in (root / "book" / f"{name}.md").read_text(encoding="utf-8"):
+        link = page.select_one(".article-header-buttons a[href$='.ipynb']")
+        notebook = json.loads((path.parent / link["href"]).read_text(encoding="utf-8"))
+        assert any(cell["cell_type"] == "code" for cell in notebook["cells"])

@@ -1,0 +1,71 @@
+"""The book's settings and its extension, on books of one small chapter."""
+
+import json
+import re
+import runpy
+
+import pytest
+
+from tools.preview import ROOT, build
+
+ADDRESS = "https://github.com/example/bnn-tutorial"
+HEADER = """---
+jupytext:
+  text_representation: {extension: .md, format_name: myst}
+kernelspec: {display_name: Python 3, language: python, name: python3}
+---
+
+# A chapter
+
+```{code-cell} ipython3
+"""
+CHAPTER = {"book/part1/one.md": HEADER + 'import uuid\nprint("run", uuid.uuid4().hex)\n```\n'}
+PAGE = "_build/html/book/part1/one.html"
+
+
+def test_buttons_follow_the_address_and_outputs_follow_the_package(tmp_path, open_page):
+    page = open_page()
+
+    def rebuild(**settings):
+        result = build(tmp_path, CHAPTER, **settings)
+        assert result.returncode == 0, result.stderr
+        page.goto((tmp_path / PAGE).as_uri())
+        links = page.locator(".article-header-buttons a").evaluate_all(
+            "(a) => a.map((a) => a.href)"
+        )
+        (notebook,) = (link for link in links if link.endswith(".ipynb"))
+        path = tmp_path / "_build/html/_sources/book/part1/one.ipynb"
+        assert notebook == path.as_uri()
+        cell = json.loads(path.read_text(encoding="utf-8"))["cells"][1]
+        assert (cell["source"][0], cell["outputs"]) == ("import uuid\n", [])
+        outside = {link for link in links if link.startswith("http")}
+        return outside, re.search(r"run (\w{32})", page.content())[1]
+
+    outside, first = rebuild(package_digest="a")
+    assert outside == set()
+
+    outside, cached = rebuild(package_digest="a", repository=f"{ADDRESS}.git")
+    binder = "https://mybinder.org/v2/gh/example/bnn-tutorial/main"
+    assert outside >= {ADDRESS, f"{binder}?urlpath=lab/tree/book/part1/one.md"}
+    assert cached == first
+
+    assert rebuild(package_digest="b", repository=f"{ADDRESS}.git")[1] != first
+
+
+def test_a_failing_cell_fails_every_build(tmp_path):
+    for _ in range(2):
+        result = build(tmp_path, {"book/one.md": HEADER + "1 / 0\n```\n"})
+        assert result.returncode != 0
+        assert "ZeroDivisionError" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["fit.py", "figure.js", "results.csv"])
+def test_the_digest_sees_code_scripts_and_results_but_not_bytecode(tmp_path, name):
+    digest = runpy.run_path(ROOT / "book/_ext/bnn_book.py")["digest"]
+    (tmp_path / "inner/__pycache__").mkdir(parents=True)
+    (tmp_path / "inner" / name).write_text("1")
+    first = digest(tmp_path)
+    (tmp_path / "inner/__pycache__/fit.pyc").write_text("1")
+    assert digest(tmp_path) == first
+    (tmp_path / "inner" / name).write_text("2")
+    assert digest(tmp_path) != first
