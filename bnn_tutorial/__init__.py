@@ -33,7 +33,16 @@ METHODS = (
 
 _MODULES = {name: f"inference.{name}" for name in METHODS} | {
     name: name
-    for name in ("core", "data", "inference", "theory", "plots", "widgets", "experiments")
+    for name in (
+        "core",
+        "data",
+        "inference",
+        "theory",
+        "plots",
+        "widgets",
+        "experiments",
+        "assignments",
+    )
 }
 _OBJECTS = {
     "Model": "core.model",
