@@ -31,3 +31,9 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture
+def uci_data(shared, monkeypatch):
+    """Point the package at the UCI files, so that nothing is downloaded."""
+    monkeypatch.setenv("BNN_TUTORIAL_DATA", str(shared / "data" / "uci"))
