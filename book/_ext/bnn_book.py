@@ -65,13 +65,6 @@ def choose_buttons(app: Sphinx, config: Config) -> None:
         options["launch_buttons"] = {}
 
 
-def drop_widget_state(app: Sphinx, doctree: nodes.document) -> None:
-    """Remove the saved state of the widgets: a second copy of each figure, which nothing reads."""
-    for node in list(doctree.findall(nodes.raw)):
-        if node.astext().startswith('<script type="application/vnd.jupyter.widget-state+json"'):
-            node.parent.remove(node)
-
-
 def keep_punctuation(app: Sphinx, doctree: nodes.document, page: str) -> None:
     """Tie a comma or a full stop to the formula before it, or it may begin the next line."""
     for formula in list(doctree.findall(nodes.math)):
@@ -83,14 +76,29 @@ def keep_punctuation(app: Sphinx, doctree: nodes.document, page: str) -> None:
             parent[index : index + 2] = [tied, nodes.Text(after[0][1:])]
 
 
-def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
-    """Remove Thebe, which the book does not use and whose script, added twice, is an error."""
+def tidy_page(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """Remove what nothing uses, and a label that hides a button's text from screen readers.
+
+    Thebe's script is added twice, which is an error. The widgets' saved state is a second copy of
+    each figure.
+    """
 
     def unused(asset: Any) -> bool:
+        if asset.attributes.get("type") == "application/vnd.jupyter.widget-state+json":
+            return True
         return "thebe" in f"{asset.filename} {asset.attributes.get('body')}".lower()
 
     for assets in (context["script_files"], context["css_files"]):
         assets[:] = [asset for asset in assets if not unused(asset)]
+    if "body" in context:
+        context["body"] = context["body"].replace(' aria-label="Toggle hidden content"', "")
+
+
+def drop_icon_script(app: Sphinx, error: Exception | None) -> None:
+    """Empty the theme's 1.5 MB script of icons. Its style sheet has the same ones as a font."""
+    script = Path(app.outdir) / "_static" / "scripts" / "fontawesome.js"
+    if script.exists():
+        script.write_text("// The icons come from the theme's font.\n")
 
 
 def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
@@ -117,10 +125,10 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("package_digest", "", "env")
     for configure in (follow_the_package, find_references, choose_buttons):
         app.connect("config-inited", configure)
-    app.connect("doctree-read", drop_widget_state)
     app.connect("doctree-resolved", keep_punctuation)
     # The theme makes its buttons, and may copy an executed notebook, at priority 501.
     app.connect("html-page-context", offer_notebook, priority=500)
     app.connect("html-page-context", write_notebook, priority=502)
-    app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("html-page-context", tidy_page, priority=900)
+    app.connect("build-finished", drop_icon_script)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

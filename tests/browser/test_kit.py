@@ -16,7 +16,7 @@ export default figure((fig) => {
   fig.watch([], () => (steps = 0));
   const axis = { label: "w_1", domain: [0, 10] };
   const panel = fig.panel({ title: "mean_field σ^2", x: axis, y: axis });
-  panel.editablePoints("points");
+  panel.editablePoints("points", { step: 0.5 });
   fig.slider("count", { label: "count", log: true });
   const step = () => ++steps < fig.state.count;
   fig.playButton(fig.loop(step, { trait: "playing", perSecond: 30, restart: () => (steps = 0) }));
@@ -54,6 +54,13 @@ def test_points_are_added_and_removed_within_their_limits(mount):
     assert figure.handles.count() == 2
     figure.click("Remove point")
     assert figure.handles.count() == 1
+
+
+def test_arrow_keys_take_the_given_step(mount):
+    figure = mount(Bench())
+    figure.press(0, "ArrowLeft")
+    figure.press(0, "Shift+ArrowUp")
+    assert figure.state["points"][0] == pytest.approx([1.5, 4.5])
 
 
 def test_a_finger_takes_the_nearest_of_overlapping_handles_and_stays_on_the_axes(mount):

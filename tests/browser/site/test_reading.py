@@ -243,7 +243,7 @@ def check_layout_and_accessibility(page, root, theme):
         """async () => {
             // The inside of a formula is MathJax's, and most of the page's elements.
             for (const formula of document.querySelectorAll("mjx-math")) formula.replaceChildren();
-            const options = { resultTypes: ["violations"] };
+            const options = { resultTypes: ["violations"], preload: false };
             const { violations } = await axe.run("article.bd-article", options);
             return violations
                 .filter(({ impact }) => ["serious", "critical"].includes(impact))

@@ -11,6 +11,7 @@ import { css } from "./theme.js";
  * @property {string | ((i: number) => string)} [colour]
  * @property {"ring" | "point" | "square" | "diamond" | ((i: number) => string)} [shape]
  * @property {"x" | "y"} [axis] The only direction in which it moves.
+ * @property {number} [step] How far an arrow key moves it, in the units of the axes.
  * @property {(i: number) => void} [remove] Called on a double click, Delete or Backspace.
  */
 
@@ -110,9 +111,13 @@ export class Handles {
         const [right, up] = KEYS[event.key];
         // As on a native slider, all four keys work on a handle with one direction.
         const steps = options.axis ? [right + up, right + up] : [right, up];
-        const share = event.shiftKey ? 5 * KEY_STEP : KEY_STEP;
-        const lengths = [panel.x, panel.y].map(({ range }) => range[1] - range[0]);
-        this.move(i, ...this.pixel(i).map((pixel, d) => pixel + steps[d] * share * lengths[d]));
+        const target = this.pixel(i).map((pixel, d) => {
+          const axis = [panel.x, panel.y][d];
+          const count = event.shiftKey ? 5 * steps[d] : steps[d];
+          if (options.step) return axis.toPixel(axis.fromPixel(pixel) + count * options.step);
+          return pixel + count * KEY_STEP * (axis.range[1] - axis.range[0]);
+        });
+        this.move(i, ...target);
       } else if (options.remove && ["Delete", "Backspace"].includes(event.key)) remove(i);
       else return;
       event.preventDefault();
