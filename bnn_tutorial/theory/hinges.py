@@ -73,7 +73,8 @@ def _grid(interval: tuple[float, float], segments: int) -> Tensor:
     ends = checks.array("interval", interval, torch.float64)
     if ends.shape != (2,) or ends[0] >= ends[1]:
         raise ValueError(f"interval must be (low, high) with low < high, not {interval!r}.")
-    return torch.linspace(*ends, checks.count("segments", segments) + 1, dtype=torch.float64)
+    count = checks.count("segments", segments) + 1
+    return torch.linspace(ends[0], ends[1], count, dtype=torch.float64)
 
 
 def _evaluate(name: str, function: Function, grid: Tensor) -> Tensor:

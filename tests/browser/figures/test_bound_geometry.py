@@ -4,7 +4,7 @@ import bnn_tutorial as bnn
 
 pytestmark = pytest.mark.browser
 
-END_A, PROBE = 0, 2
+END_A, PROBE_IN_PLANE, PROBE = 0, 2, 3
 
 
 def test_the_bound_is_reached_inside_the_box_and_passed_outside(mount):
@@ -14,6 +14,8 @@ def test_the_bound_is_reached_inside_the_box_and_passed_outside(mount):
     figure.drag_to(PROBE, 0.8, 1)
     assert figure.readout("theorem at the probe") == "does not apply"
     assert figure.probe["ratio"] > 1.2
+    figure.drag_to(PROBE_IN_PLANE, 0.8, 0)
+    assert figure.state["probe"] == pytest.approx(0.5, abs=0.02)
 
 
 def test_dragging_an_end_changes_where_the_theorem_applies(mount):

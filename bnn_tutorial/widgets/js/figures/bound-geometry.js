@@ -61,14 +61,18 @@ export default figure((fig) => {
     get: () => state.ends,
     set: (i, x, y) => (state.ends = state.ends.with(i, [snap(x), snap(y)])),
   });
-  profile.handle({
-    label: "probe",
-    axis: "x",
-    colour: "gp",
-    shape: "diamond",
-    get: () => [state.probe, 1],
-    set: (fraction) => (state.probe = clamp(fraction, 0.05, 0.95)),
+  const probeStyle = { label: "probe", colour: "gp", shape: "diamond" };
+  const moveProbe = (fraction) => (state.probe = clamp(fraction, 0.05, 0.95));
+  plane.handle({
+    ...probeStyle,
+    get: () => along(state.ends, state.probe),
+    set: (x, y) => {
+      const [[ax, ay], [bx, by]] = state.ends;
+      const [dx, dy] = [bx - ax, by - ay];
+      if (dx || dy) moveProbe(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy));
+    },
   });
+  profile.handle({ ...probeStyle, axis: "x", get: () => [state.probe, 1], set: moveProbe });
 
   fig.draw(() => {
     const { variance, bound, covered, map } = built();
@@ -82,9 +86,6 @@ export default figure((fig) => {
     plane.line([-a, a, a, -a, -a], [-b, -b, b, b, -b], { colour: "muted", dash: true });
     stroke([0, 1], { width: 1.2 });
     if (covered) stroke(covered, { width: 5 });
-    const [x, y] = along(ends, probe);
-    plane.points([x], [y], { colour: "background", radius: 7 });
-    plane.points([x], [y], { colour: "gp", radius: 5 });
     ends.forEach((end, i) => plane.text(...end, "AB"[i], { dx: end[0] > 1.5 ? -18 : 18 }));
 
     const fractions = profile.xs(201);
