@@ -170,6 +170,8 @@ def fit_many(
     ----------
     rate, drop_inputs
         The probability of dropping a unit, and whether the inputs are dropped too.
+    steps
+        Data with little noise can need several times the default: look at ``info["loss"]``.
     learning_rate, decay
         Adam's peak rate (by default chosen from the depth), and whether it decays.
     estimator, samples

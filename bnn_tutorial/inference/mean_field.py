@@ -230,6 +230,8 @@ def fit_many(
 
     Parameters
     ----------
+    steps
+        Data with little noise can need several times the default: look at ``info["loss"]``.
     learning_rate, decay
         Adam's peak rate (by default chosen from the depth), and whether it decays.
     estimator, samples
