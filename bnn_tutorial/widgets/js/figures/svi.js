@@ -104,7 +104,7 @@ export default figure((fig) => {
     ],
   });
 
-  const loop = fig.loop(step, { trait: "playing", perSecond: () => 60 + Math.min(steps, 540), restart: begin });
+  const loop = fig.loop(step, { trait: "playing", perSecond: () => 60 + Math.min(steps, 180), restart: begin });
   fig.playButton(loop, () => (steps < STEPS ? "Train" : "Train again"));
   fig.button("One step", () => (loop.finished = !step()), { enabled: () => steps < STEPS && !loop.running });
   fig.button("New start", () => (state.seed += 1));
