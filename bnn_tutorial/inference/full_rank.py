@@ -109,8 +109,8 @@ def fit(
     samples
         Draws a step, in pairs ``e`` and ``-e``.
     learning_rate
-        The peak rate of the natural gradient. It decays, and a step that would stretch ``q`` by
-        more than half is cut short.
+        The peak rate of the natural gradient, at most 1. It decays, and a step that would stretch
+        ``q`` by more than half is cut short.
 
     Returns
     -------
@@ -119,6 +119,11 @@ def fit(
     """
     pairs = (checks.count("samples", samples, 2) + 1) // 2
     rates = schedule(steps, learning_rate)
+    if learning_rate > 1:
+        raise ValueError(
+            f"learning_rate must be at most 1, not {learning_rate!r}: a natural gradient step of 1 "
+            "is already a whole Newton step. Try 0.05."
+        )
     problem = guess_noise(prepare(model, x, y, device=device, members=samples))
     network, rng = problem.network, seeded(seed, problem.device)
     if network.size > _MAX_SIZE:
@@ -135,14 +140,14 @@ def fit(
     with bar(steps, "full_rank", progress) as shown:
         for step, rate in enumerate(rates.tolist()):
             noise = normal((pairs, network.size), rng)
-            log_joint, errors, growth = _step(problem, mean, root, noise, rate)
+            log_joint, f, growth = _step(problem, mean, root, noise, rate)
             # log q of the very same draws, so that the estimate is exact when q is.
             losses[step] = -log_joint - entropy - (noise.square().sum(1).mean() - len(mean)) / 2
             entropy += growth
             if not losses[step].isfinite() or not entropy.isfinite():
                 break
             if model.learns_noise:
-                problem = _learn_noise(problem, errors, min(rate, 1))
+                problem = _learn_noise(problem, f, rate)
             shown.update()
     check_converging("full_rank", losses[None, : step + 1], mean, root, entropy)
     info = {"loss": losses}

@@ -144,9 +144,7 @@ def test_noise_is_learned_or_the_method_says_that_it_cannot(method):
     assert learned == pytest.approx(0.3, rel=0.15)
 
 
-@pytest.mark.parametrize(
-    "method", ["point", "mean_field", "dropout", "full_rank", "laplace", "ensemble"]
-)
+@pytest.mark.parametrize("method", ["point", "mean_field", "dropout", "laplace", "ensemble"])
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_a_fit_that_diverges_says_what_to_try(method, activation):
     model = bnn.Model(hidden=(4,), activation=activation, likelihood=bnn.Gaussian(0.5))

@@ -81,3 +81,14 @@ def test_breaks_the_bound_that_holds_mean_field():
 def test_too_many_weights_are_refused():
     with pytest.raises(ValueError, match=r"at most 6,000.*laplace"):
         bnn.full_rank.fit(bnn.Model(hidden=(100, 100)), *toy.wave())
+
+
+def test_a_rate_beyond_a_newton_step_is_refused():
+    with pytest.raises(ValueError, match="learning_rate must be at most 1"):
+        bnn.full_rank.fit(bnn.Model(), *toy.wave(), learning_rate=1e9)
+
+
+def test_a_fit_that_overflows_says_what_to_try():
+    x, y = toy.wave()
+    with pytest.raises(bnn.DivergenceError, match=r"diverged.*standardise"):
+        bnn.full_rank.fit(bnn.Model(likelihood=bnn.Gaussian(0.1)), x, 1e25 * y, steps=20)
