@@ -25,10 +25,7 @@ class Recipe:
     learning_rate: float = 1e-3
     decay: bool = False
     samples: int = 2
-    """Draws a step, of the layers that are not integrated out. The paper draws 32, of all.
-
-    :meth:`fit` gives dropout twice as many: its draws are cheaper, and not in antithetic pairs.
-    """
+    """Draws a step, of the layers that are not integrated out. The paper draws 32, of all."""
     prediction_samples: int = 500
 
     def model(self, depth: int, weight_std: float) -> Any:
@@ -42,7 +39,6 @@ class Recipe:
         if method in ("mean_field", "dropout"):
             names = ("steps", "learning_rate", "decay", "samples")
             options |= {name: getattr(self, name) for name in names}
-            options["samples"] *= 2 if method == "dropout" else 1
         with warnings.catch_warnings():
             # The diagnostics go into a table, where the reader of the results will see them.
             warnings.simplefilter("ignore", MixingWarning)

@@ -25,7 +25,7 @@ class Settings(Recipe):
     wide_prior: tuple[float, ...] = (4, 3, 2.25, 2, 2, 1.9, 1.75, 1.75, 1.7, 1.65)
     """``weight_std`` by depth. It holds the prior's scale at the data between 10 and 15."""
     hmc_chains: int = 4
-    hmc_steps: tuple[int, ...] = (4000, 1000)
+    hmc_steps: tuple[int, ...] = (3000, 800)
     """By depth. HMC is not run on deeper networks."""
     hmc_leapfrog_steps: tuple[int, ...] = (2, 96)
 

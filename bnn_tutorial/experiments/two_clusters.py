@@ -22,13 +22,13 @@ class Settings(Recipe):
 
     methods: tuple[str, ...] = ("gp", "hmc", "mean_field", "dropout")
     weight_std: float = 4.0
-    hmc_chains: int = 8
+    hmc_chains: int = 4
     hmc_steps: int = 2000
 
 
 PRESETS = {
     "paper": Settings(),
-    "quick": Settings(steps=10_000, learning_rate=2e-2, decay=True, hmc_chains=4, hmc_steps=400),
+    "quick": Settings(steps=10_000, learning_rate=2e-2, decay=True, hmc_steps=500),
 }
 
 
