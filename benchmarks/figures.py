@@ -17,7 +17,7 @@ from typing import Any
 from playwright.sync_api import Browser
 
 from bnn_tutorial import widgets
-from tools.browser import chromium, mount, new_page
+from tools.browser import chromium, example, mount, new_page
 
 RESULTS = Path(__file__).parent / "results" / "figures.json"
 TARGET_MS = 16
@@ -28,7 +28,7 @@ IDLE_MS = 1000
 def measure(browser: Browser, name: str) -> dict[str, Any]:
     """Drag a figure's first handle, or else its first slider; then leave it alone."""
     page, errors = new_page(browser)
-    figure = mount(page, widgets.figure_class(name)())
+    figure = mount(page, example(name))
     session = page.context.new_cdp_session(page)
     # The thread's own clock does not count time lost to other processes.
     session.send("Performance.enable", {"timeDomain": "threadTicks"})

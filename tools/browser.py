@@ -8,9 +8,12 @@ from typing import Any
 
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
+import bnn_tutorial as bnn
+
 #: Generous, since it is only ever reached by a failure, and the machine may be busy.
 PATIENCE_MS = 120_000
 
+_EXPERIMENTS = {"overconfidence": "depth", "active-learning": "active-learning"}
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-dev-shm-usage"]
 
@@ -47,6 +50,14 @@ def new_page(browser: Browser, *, width: int = 1280, dark: bool = False) -> tupl
     page.on("pageerror", lambda error: errors.append(error.stack or error.message))
     page.on("console", lambda line: errors.append(line.text) if line.type == "error" else None)
     return page, errors
+
+
+def example(name: str, **state: Any) -> Any:
+    """Make a figure as the book shows it, with the stored results if it needs them."""
+    kind = bnn.widgets.figure_class(name)
+    if name in _EXPERIMENTS:
+        return kind.of(bnn.experiments.load(_EXPERIMENTS[name]).tables, **state)
+    return kind(**state)
 
 
 def mount(page: Page, widget: Any, *, dark: bool = False) -> "LiveFigure":

@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 
 from bnn_tutorial import widgets
-from tools.browser import chromium, mount, new_page
+from tools.browser import chromium, example, mount, new_page
 
 OUT = Path("_build/screenshots")
 
@@ -46,7 +46,7 @@ def main() -> int:
             pictures = []
             for width, dark in ((1280, False), (390, True)):
                 page, errors = new_page(browser, width=width, dark=dark)
-                figure = mount(page, widgets.figure_class(name)(**state), dark=dark)
+                figure = mount(page, example(name, **state), dark=dark)
                 for button in arguments.click:
                     figure.click(button)
                     figure.frames(arguments.frames)

@@ -61,10 +61,10 @@ def test_python_reads_and_sets_the_state_of_a_dragged_figure(lab, browser):
 
         def run(cell):
             page.evaluate(
-                f"""async (cell) => {{
-                    {notebook}.content.activeCellIndex = cell;
+                """async (cell) => {
+                    jupyterapp.shell.currentWidget.content.activeCellIndex = cell;
                     await jupyterapp.commands.execute("notebook:run-cell");
-                }}""",
+                }""",
                 cell,
             )
 

@@ -87,6 +87,7 @@ def inputs(figure):
 def far_end(figure):
     """Find the first slider, and a point on it that is far from its thumb."""
     slider = figure.root.locator("input[type=range]").first
+    assert slider.count(), f"{figure.name} has neither a handle nor a slider"
     high = slider.evaluate("(s) => 2 * s.value > Number(s.min) + Number(s.max)")
     return slider, {"x": slider.bounding_box()["width"] * (0.05 if high else 0.95), "y": 14}
 
