@@ -43,7 +43,7 @@ def main() -> int:
     failed = False
     with chromium() as browser:
         for name in arguments.names:
-            pictures = []
+            pictures: list[Image.Image] = []
             for width, dark in ((1280, False), (390, True)):
                 page, errors = new_page(browser, width=width, dark=dark)
                 figure = mount(page, example(name, **state), dark=dark)
