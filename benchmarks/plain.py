@@ -81,10 +81,12 @@ class PlainFit:
         log_likelihood = self.model.likelihood.log_prob(self.net(self.x), self.y).mean(0).sum()
         return sum(layer.penalty() for layer in self.layers) - log_likelihood
 
-    def step(self) -> None:
+    def step(self) -> Tensor:
         self.adam.zero_grad()
-        self.loss().backward()
+        loss = self.loss()
+        loss.backward()
         self.adam.step()
+        return loss.detach()
 
     @torch.no_grad()
     def posterior(self) -> MeanField | Dropout:
@@ -124,7 +126,8 @@ class PyroFit:
         elbo = pyro.infer.TraceMeanField_ELBO(
             num_particles=SAMPLES, vectorize_particles=True, max_plate_nesting=0
         )
-        svi = pyro.infer.SVI(joint, guide, pyro.optim.Adam({"lr": LEARNING_RATE}), elbo)
+        adam = pyro.optim.PyroOptim(torch.optim.Adam, {"lr": LEARNING_RATE})
+        svi = pyro.infer.SVI(joint, guide, adam, elbo)
         self.step: Callable[[], object] = svi.step
 
     def posterior(self) -> MeanField:

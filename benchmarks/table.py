@@ -29,7 +29,8 @@ def step_seconds(method: str, depth: int, x: Tensor, y: Tensor, samples: int) ->
     plain.step()
 
     def ours(backend: str, seeds: int, steps: int) -> float:
-        options = {"learning_rate": PAPER.learning_rate, "decay": False, "progress": False}
+        options: dict[str, Any] = {"learning_rate": PAPER.learning_rate, "decay": False}
+        options |= {"progress": False}
         options |= {"seeds": range(seeds), "steps": steps, "samples": samples, "backend": backend}
         seconds, _ = timed(
             getattr(bnn, method).fit_many, model, [x] * seeds, [y] * seeds, **options

@@ -119,8 +119,10 @@ def _map(
     )
     size = 2e4 / max(len(values), 2000)
     shading = ax.scatter(where.u, where.v, size, values, norm=norm, lw=0, rasterized=True)
-    ax.scatter(later.u, later.v, 38, "#E8112D", "X", lw=0.5, ec="white", label="acquired")
-    ax.scatter(start.u, start.v, 30, "white", "s", lw=1, ec="black", label="given at the start")
+    ax.scatter(later.u, later.v, 38, "#E8112D", marker="X", lw=0.5, ec="white", label="acquired")
+    ax.scatter(
+        start.u, start.v, 30, "white", marker="s", lw=1, ec="black", label="given at the start"
+    )
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color="0.8")
     return shading
