@@ -33,6 +33,20 @@ PRESETS = {
 }
 
 
+#: Other people's test log-likelihoods, to be shown beside ours. Their protocols differ from ours.
+PUBLISHED = pd.DataFrame(
+    [
+        ("standard", "dropout", "Gal", -1.25, -1.21, -2.93),
+        ("standard", "ensemble", "Lakshminarayanan et al.", -1.18, -1.38, -3.06),
+        ("standard", "mean_field", "Antorán et al.", -2.24, -1.96, -3.19),
+        ("gap", "mean_field", "Antorán et al.", -2.11, -9.09, -3.46),
+        ("gap", "dropout", "Antorán et al.", -2.34, -8.10, -5.17),
+        ("gap", "ensemble", "Antorán et al.", -2.57, -5.42, -3.63),
+    ],
+    columns=["split", "method", "source", "yacht", "energy", "concrete"],
+)
+
+
 def units(settings: Settings) -> list[Unit]:
     """One unit for each data set and split, with a stage for each method."""
     work = []

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from bnn_tutorial.plots import style
 from bnn_tutorial.plots.predictions import band, points
@@ -38,10 +39,10 @@ def plane(grid: pd.DataFrame, results: pd.DataFrame, data: pd.DataFrame) -> Figu
     methods = results.method.unique()
     figure = Figure(figsize=(8, 4.4), layout="constrained")
     top, bottom = figure.subplots(2, len(methods), sharex=True, sharey="row", squeeze=False)
-    levels = np.linspace(0, grid["std"].max(), 21)
+    levels = np.geomspace(max(grid["std"].min(), 1e-3), grid["std"].max(), 25)
     for above, below, method in zip(top, bottom, methods, strict=True):
         std = grid[grid.method == method].pivot(index="x2", columns="x1", values="std")
-        shading = above.contourf(std.columns, std.index, std, levels)
+        shading = above.contourf(std.columns, std.index, std.clip(lower=levels[0]), levels, norm="log")
         above.plot(std.columns, std.columns, "w--", lw=0.8)
         above.scatter(data.x1, data.x2, 3, "white", lw=0)
         above.set(title=style.label(method), xlabel="$x_1$")
@@ -49,7 +50,7 @@ def plane(grid: pd.DataFrame, results: pd.DataFrame, data: pd.DataFrame) -> Figu
         below.set_xlabel("$x_1 = x_2$")
     top[0].set_ylabel("$x_2$")
     bottom[0].set_ylabel("f: mean ± 2 sd")
-    figure.colorbar(shading, ax=list(top), label="sd of f", format="%.1f")
+    figure.colorbar(shading, ax=list(top), label="sd of f", ticks=LogLocator(), format="%g")
     return figure
 
 

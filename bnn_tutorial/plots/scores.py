@@ -39,6 +39,7 @@ def coverage(results: pd.DataFrame) -> Figure:
     """Draw the coverage of the 95% interval, in a panel for each ``dataset``."""
     figure, axes = _frame(results.dataset.nunique())
     for ax, (dataset, part) in zip(axes, results.groupby("dataset", sort=False), strict=True):
+        ax.sharex(axes[0])
         _dots(ax, part, "coverage")
         ax.set(title=dataset, xlabel="coverage of\n95% interval")
     return figure
