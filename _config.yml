@@ -38,6 +38,8 @@ execute:
   stderr_output: warn
   run_in_temp: true
 
+bibtex_bibfiles: [book/references.bib]
+
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
@@ -79,6 +81,7 @@ sphinx:
     napoleon_use_rtype: false
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context:
       default_mode: auto
     html_theme_options:

@@ -32,8 +32,9 @@ def build(
 ) -> "subprocess.CompletedProcess[str]":
     """Build a small book in ``folder`` from ``pages``, which maps paths to their text."""
     shutil.rmtree(folder / "book", ignore_errors=True)
-    for part in ("_ext", "_static", "references"):
+    for part in ("_ext", "_static"):
         shutil.copytree(ROOT / "book" / part, folder / "book" / part)
+    shutil.copy(ROOT / "book" / "references.bib", folder / "book")
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
     config["repository"]["url"] = repository
     config["sphinx"]["config"] |= sphinx

@@ -49,12 +49,6 @@ def follow_the_package(app: Sphinx, config: Config) -> None:
     config.nb_execution_cache_path = str(cache)
 
 
-def find_references(app: Sphinx, config: Config) -> None:
-    """Take the bibliography from all the files in ``book/references``."""
-    files = sorted(Path(app.srcdir).glob("book/references/*.bib"))
-    config.bibtex_bibfiles = [path.relative_to(app.srcdir).as_posix() for path in files]
-
-
 def choose_buttons(app: Sphinx, config: Config) -> None:
     """Show the buttons that lead to the repository only once it has an address."""
     options = config.html_theme_options
@@ -91,7 +85,9 @@ def tidy_page(app: Sphinx, page: str, template: str, context: dict[str, Any], _:
     for assets in (context["script_files"], context["css_files"]):
         assets[:] = [asset for asset in assets if not unused(asset)]
     if "body" in context:
-        context["body"] = context["body"].replace(' aria-label="Toggle hidden content"', "")
+        body = context["body"].replace(' aria-label="Toggle hidden content"', "")
+        # The bibliography is marked as a list, whose entries must then be list items.
+        context["body"] = body.replace('role="doc-biblioentry"', 'role="listitem"')
 
 
 def drop_icon_script(app: Sphinx, error: Exception | None) -> None:
@@ -123,7 +119,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     # A backend chosen for scripts would leave the chapters without their pictures.
     os.environ.pop("MPLBACKEND", None)
     app.add_config_value("package_digest", "", "env")
-    for configure in (follow_the_package, find_references, choose_buttons):
+    for configure in (follow_the_package, choose_buttons):
         app.connect("config-inited", configure)
     app.connect("doctree-resolved", keep_punctuation)
     # The theme makes its buttons, and may copy an executed notebook, at priority 501.

@@ -53,8 +53,9 @@ export class Handles {
       element.dataset.shape = each(options.shape) ?? "ring";
       element.ariaLabel = spoken(each(options.label));
       element.ariaValueText = spoken(words[options.axis] ?? `${words.x}, ${words.y}`);
-      [element.ariaValueMin, element.ariaValueMax] = axis.domain;
-      element.ariaValueNow = value;
+      // ARIA wants plain decimals, and JavaScript would write a tiny number with an exponent.
+      const numbers = [...axis.domain, value].map((number) => number.toFixed(6));
+      [element.ariaValueMin, element.ariaValueMax, element.ariaValueNow] = numbers;
     });
   }
 
