@@ -85,5 +85,7 @@ sphinx:
     html_context:
       default_mode: auto
     html_theme_options:
+      # The sidebar has the search box; this would add a second, in a bar of its own.
+      navbar_persistent: []
       pygments_light_style: a11y-high-contrast-light
       pygments_dark_style: a11y-high-contrast-dark

@@ -77,7 +77,7 @@ def array(name: str, values: Any, dtype: torch.dtype = torch.float32) -> Tensor:
 def _float64(name: str, values: Any) -> np.ndarray:
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(math.nan)
+            values = np.ma.filled(values.astype(float), math.nan)
         elif hasattr(values, "isna") and np.any(values.isna()):
             values = values.astype("float64")  # pandas' own missing value becomes NaN
         raw = np.asarray(values)

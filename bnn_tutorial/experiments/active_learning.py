@@ -40,7 +40,7 @@ class Settings:
     samples: int = 1
     """Draws a step, of the layers that are not integrated out. The paper draws 32, of all."""
     final_samples: int = 4
-    """Draws for the fits whose error Table 1 reports. Dropout's are cheaper: it takes twice this."""
+    """Draws for the fits whose error Table 1 reports. Dropout takes twice as many."""
     prediction_samples: int = 500
     screening_samples: int = 16
     """The pool is ranked with these few draws, and only the ``shortlist`` with all of them."""

@@ -93,5 +93,5 @@ def _fit(
         error = point.predict(x[held]).mean.cpu().numpy() - y[held]
         noise_std = max(float(np.sqrt(np.mean(error**2))), 1e-3)
         return replace(point, model=model.with_noise(noise_std))
-    extra = {"laplace": {"tune": True}, "ensemble": {"members": effort.members}}
+    extra: dict[str, Any] = {"laplace": {"tune": True}, "ensemble": {"members": effort.members}}
     return getattr(bnn, method).fit(model, x, y, **options, **extra.get(method, {}))

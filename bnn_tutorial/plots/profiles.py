@@ -42,7 +42,9 @@ def plane(grid: pd.DataFrame, results: pd.DataFrame, data: pd.DataFrame) -> Figu
     levels = np.geomspace(max(grid["std"].min(), 1e-3), grid["std"].max(), 25)
     for above, below, method in zip(top, bottom, methods, strict=True):
         std = grid[grid.method == method].pivot(index="x2", columns="x1", values="std")
-        shading = above.contourf(std.columns, std.index, std.clip(lower=levels[0]), levels, norm="log")
+        shading = above.contourf(
+            std.columns, std.index, std.clip(lower=levels[0]), levels, norm="log"
+        )
         above.plot(std.columns, std.columns, "w--", lw=0.8)
         above.scatter(data.x1, data.x2, 3, "white", lw=0)
         above.set(title=style.label(method), xlabel="$x_1$")
