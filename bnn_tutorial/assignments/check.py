@@ -86,7 +86,8 @@ def close(
 
     if matches(want):
         return
-    advice = next((text for text, wrong in (mistakes or {}).items() if matches(wrong)), hint)
+    # Two mistakes may give the same value, and either may be the student's.
+    advice = " ".join(text for text, wrong in (mistakes or {}).items() if matches(wrong)) or hint
     if value.shape != want.shape:
         raise AssertionError(
             f"{what} should have shape {tuple(want.shape)}, not {tuple(value.shape)}. "

@@ -43,6 +43,13 @@ def test_search_finds_the_chapters(visit):
     page.locator("#search-results a[href*='01-overfitting']").first.wait_for()
 
 
+def test_the_menu_opens_on_a_phone(visit):
+    page = visit("book/notation.html", served=True, width=390).page
+    page.locator(".bd-header-article .primary-toggle").tap()
+    page.get_by_role("link", name="2. Bayes").first.tap()
+    page.wait_for_url("**/02-bayes.html")
+
+
 def figures_on(page):
     names = re.findall(r'"_figure":"([\w-]+)"', page.content())
     return [LiveFigure(page, name, names[:i].count(name)) for i, name in enumerate(names)]
