@@ -40,12 +40,13 @@ def match(
     data: tuple[Tensor, Tensor],
     targets: loop.Targets,
     phases: Phases,
+    mean_field_start: str = "prior",
 ) -> list[Posterior]:
     """Train for each ``(steps, share)`` in turn, and return the posterior after each."""
     problem = prepare(model, *data, device=targets.x.device)
     network, rng = problem.network, generator(recipe.seed, problem.device)
     if method == "mean_field":
-        start = bnn.mean_field.initial(network, rng, "prior")
+        start = bnn.mean_field.initial(network, rng, mean_field_start)
     else:
         start = network.initial(1, rng)[0]
     compiled = problem.device.type == "cpu" and loop.available()

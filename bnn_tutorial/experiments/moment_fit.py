@@ -26,11 +26,15 @@ class Settings(Recipe):
     """Draws a step, of the first of two hidden layers. The paper draws 128, of all layers."""
     prediction_samples: int = 5000
     weight_std: float = 1.0
-    """The prior at which mean-field starts."""
+    start: str = "prior"
+    """Where mean-field starts. From the prior, a short run often settles for a flat variance."""
     target_weight_std: float = 4.0
 
 
-PRESETS = {"paper": Settings(), "quick": Settings(steps=8000, learning_rate=5e-3, samples=16)}
+PRESETS = {
+    "paper": Settings(),
+    "quick": Settings(steps=10_000, learning_rate=3e-3, samples=16, start="narrow"),
+}
 
 
 def units(settings: Settings) -> list[Unit]:
@@ -47,7 +51,9 @@ def run(settings: Settings, unit: Unit, stage: int, earlier: Tables, device: str
     moments = {"mean": target.mean, "std": target.variance.sqrt()}
     if (method := unit.labels["method"]) != "gp":
         model = settings.model(unit.labels["depth"], settings.weight_std)
-        (fit,) = _matching.match(settings, method, model, (x, y), target, [(settings.steps, 0.0)])
+        (fit,) = _matching.match(
+            settings, method, model, (x, y), target, [(settings.steps, 0.0)], settings.start
+        )
         moments = settings.moments(fit, target.x)
     return {"results": rows(unit.labels, position=target.x[:, 0], **moments)}
 

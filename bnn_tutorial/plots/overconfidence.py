@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bnn_tutorial.plots import style
 
-_LABEL = "overconfidence (GP's sd ÷ method's)"
+_LABEL = "GP's sd ÷ method's sd"
 
 
 def _ratio_axis(ax: Axes) -> None:
@@ -63,7 +63,11 @@ def along_line(
         ax.plot(data.position, rug, "k|", ms=5, alpha=0.4, transform=ax.get_xaxis_transform())
         _ratio_axis(ax)
         ax.set_title(f"{style.label(method)}, {'√2' if prior == 'root2' else prior} prior")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    legend = figure.legend(
+        *axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3
+    )
+    for key in legend.get_lines():
+        key.set_color("black")
     figure.supxlabel("position on the diagonal (ticks: data)", fontsize=11)
     figure.supylabel(_LABEL, fontsize=11)
     return figure

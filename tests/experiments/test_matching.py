@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from bnn_tutorial.experiments import _matching, good_start
+from bnn_tutorial.experiments import _matching, good_start, moment_fit
+from bnn_tutorial.experiments.catalogue import Unit
 from bnn_tutorial.inference.native import loop
 
 
@@ -24,3 +25,10 @@ def test_the_mixed_loss_takes_the_same_steps_with_and_without_a_compiler(method,
     for share, mean in compiled.items():
         assert torch.allclose(fitted(share), mean, atol=1e-3)
     assert not torch.allclose(compiled[0.0], compiled[1.0], atol=1e-3)
+
+
+def test_the_quick_preset_escapes_the_flat_variance():
+    unit = Unit({"depth": 2, "method": "mean_field"})
+    rows = moment_fit.run(moment_fit.PRESETS["quick"], unit, 0, {}, "cpu")["results"]
+    at_cluster, in_gap = rows[12]["std"], rows[50]["std"]
+    assert in_gap > 4 * at_cluster
