@@ -23,7 +23,7 @@ class Settings(Recipe):
     methods: tuple[str, ...] = ("hmc", "mean_field", "dropout")
     depths: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
     wide_prior: tuple[float, ...] = (4, 3, 2.25, 2, 2, 1.9, 1.75, 1.75, 1.7, 1.65)
-    """``weight_std`` by depth. It holds the prior's scale at the data between 10 and 15."""
+    """``weight_std`` by depth. It holds the prior's scale at the data near 10 to 15."""
     hmc_chains: int = 4
     hmc_steps: tuple[int, ...] = (3000, 800)
     """By depth. HMC is not run on deeper networks."""

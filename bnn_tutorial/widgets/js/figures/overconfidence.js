@@ -7,7 +7,7 @@ const METHODS = { hmc: "HMC", mean_field: "mean-field", dropout: "dropout" };
 const PRIORS = { wide: "wide", root2: "√2" };
 const DEEPEST = 10;
 const ALONG = { label: "position on the diagonal", domain: [-1.2, 1.2], ticks: [-1, 0, 1] };
-const RATIO = { label: "overconfidence", log: true, format: String };
+const RATIO = { label: "overconfidence", log: true, ticks: [0.3, 1, 3, 10, 30], format: String };
 
 export default figure((fig) => {
   const { state } = fig;
@@ -62,7 +62,7 @@ export default figure((fig) => {
     ratio.y.domain = overview.y.domain = ratios();
     const [bottom, top] = ratios();
     overview.rectangle(state.depth - 0.5, bottom, state.depth + 0.5, top, { colour: "muted", alpha: 0.15 });
-    for (const panel of [ratio, overview]) panel.rule({ y: 1 }, { colour: "gp", dash: true });
+    for (const panel of [ratio, overview]) panel.rule({ y: 1, colour: "gp", dash: true });
     for (const { prior, depth, method: colour, box } of state.cells) {
       if (prior !== state.prior) continue;
       const x = depth + 0.27 * (Object.keys(METHODS).indexOf(colour) - 1);
