@@ -9,6 +9,7 @@ from typing import Any
 
 import jupytext
 from docutils import nodes
+from PIL import Image
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
@@ -97,6 +98,15 @@ def drop_icon_script(app: Sphinx, error: Exception | None) -> None:
         script.write_text("// The icons come from the theme's font.\n")
 
 
+def shrink_pictures(app: Sphinx, error: Exception | None) -> None:
+    """Give each plot a palette of 256 colours, which more than halves its size."""
+    for path in Path(app.outdir).glob("_images/*.png"):
+        with Image.open(path) as picture:
+            if picture.mode != "P":
+                small = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+                small.save(path, optimize=True)
+
+
 def offer_notebook(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
     """Have the theme list a chapter's notebook among its downloads, with or without Binder."""
     if "kernelspec" in app.env.metadata.get(page, {}):
@@ -127,4 +137,5 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", write_notebook, priority=502)
     app.connect("html-page-context", tidy_page, priority=900)
     app.connect("build-finished", drop_icon_script)
+    app.connect("build-finished", shrink_pictures)
     return {"parallel_read_safe": True, "parallel_write_safe": True}
