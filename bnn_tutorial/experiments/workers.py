@@ -66,8 +66,10 @@ def pool(jobs: int, scheduler: str | None = None) -> Iterator[tuple[Executor, in
         executor = ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),))
         try:
             yield executor, jobs
-        finally:
+        except BaseException:
             executor.shutdown(kill_workers=True)
+            raise
+        executor.shutdown()
 
 
 def _connect(scheduler: str) -> Any:
