@@ -21,14 +21,21 @@ PAPER = Settings()
 SIZES = (10, 30, 50)  # for the fits that choose a point, whose sizes run from 5 to 54
 
 
+def matched_samples(method: str) -> int:
+    return PAPER.final_samples * (2 if method == "dropout" else 1)
+
+
 def step_seconds(method: str, depth: int, x: Tensor, y: Tensor, samples: int) -> dict[str, float]:
-    """Return the CPU time of one step of one fit, by each of the three routes."""
+    """Return the CPU time of one step of one fit, by each route.
+
+    ``native_matched`` takes the draws with which the kernel reaches the plain objective.
+    """
     likelihood = bnn.Gaussian(PAPER.noise_std)
     model = bnn.Model(hidden=(50,) * depth, weight_std=PAPER.weight_std, likelihood=likelihood)
     plain = PlainFit(method, model, x, y, seed=0)
     plain.step()
 
-    def ours(backend: str, seeds: int, steps: int) -> float:
+    def ours(backend: str, seeds: int, steps: int, samples: int) -> float:
         options: dict[str, Any] = {"learning_rate": PAPER.learning_rate, "decay": False}
         options |= {"progress": False}
         options |= {"seeds": range(seeds), "steps": steps, "samples": samples, "backend": backend}
@@ -39,8 +46,9 @@ def step_seconds(method: str, depth: int, x: Tensor, y: Tensor, samples: int) ->
 
     return {
         "plain": timed(lambda: [plain.step() for _ in range(60)])[0] / 60,
-        "torch": ours("torch", PAPER.batch, 100),
-        "native": ours("native", 1, PAPER.steps // samples),
+        "torch": ours("torch", PAPER.batch, 100, samples),
+        "native": ours("native", 1, PAPER.steps // samples, samples),
+        "native_matched": ours("native", 1, PAPER.steps // 8, matched_samples(method)),
     }
 
 
@@ -49,8 +57,7 @@ def cell(method: str, depth: int) -> dict[str, Any]:
     pool, _ = splits.random(len(x))
     choosing = [step_seconds(method, depth, x[pool[:n]], y[pool[:n]], PAPER.samples) for n in SIZES]
     rows = pool[: PAPER.initial + PAPER.acquisitions]
-    samples = PAPER.final_samples * (2 if method == "dropout" else 1)
-    final = step_seconds(method, depth, x[rows], y[rows], samples)
+    final = step_seconds(method, depth, x[rows], y[rows], matched_samples(method))
     # Each seed makes one fit for each acquisition, and two that are reported: active and random.
     per_seed = {
         route: PAPER.acquisitions * np.mean([each[route] for each in choosing]) + 2 * final[route]
@@ -69,10 +76,11 @@ def main() -> None:
     cells = [cell(*key) for key in product(("mean_field", "dropout"), PAPER.depths)]
     total = {route: sum(each["seconds"][route] for each in cells) for route in cells[0]["seconds"]}
     total["native"] += compiling
+    total["native_matched"] += compiling
     results = {
         "compile_seconds": compiling,
         "extrapolated_core_hours": {route: value / 3600 for route, value in total.items()},
-        "speed_up": {route: total["plain"] / total[route] for route in ("torch", "native")},
+        "speed_up": {route: total["plain"] / total[route] for route in total if route != "plain"},
     }
     record("table", results | {"cells": cells})
 
