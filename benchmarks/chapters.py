@@ -41,7 +41,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=Path)
     chosen = [page.resolve() for page in parser.parse_args().pages]
-    every = [p for p in sorted(ROOT.glob("book/**/*.md")) if "{code-cell}" in p.read_text("utf-8")]
+    every = [
+        p for p in sorted(ROOT.glob("book/**/*.md")) if "\nkernelspec:" in p.read_text("utf-8")
+    ]
     if unknown := set(chosen) - set(every):
         parser.error(f"{min(unknown)} is not a page of the book with code in it")
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
