@@ -54,7 +54,7 @@ export class Handles {
       element.ariaLabel = spoken(each(options.label));
       element.ariaValueText = spoken(words[options.axis] ?? `${words.x}, ${words.y}`);
       // ARIA wants plain decimals, and JavaScript would write a tiny number with an exponent.
-      const numbers = [...axis.domain, value].map((number) => number.toFixed(6));
+      const numbers = [...axis.domain, value].map((number) => Number(number.toFixed(6)));
       [element.ariaValueMin, element.ariaValueMax, element.ariaValueNow] = numbers;
     });
   }
