@@ -8,7 +8,6 @@ The targets are a median redraw within 16 ms, and no CPU when paused or off scre
 import json
 import math
 import os
-import platform
 import statistics
 import sys
 from pathlib import Path
@@ -17,6 +16,7 @@ from typing import Any
 from playwright.sync_api import Browser
 
 from bnn_tutorial import widgets
+from bnn_tutorial.core.device import processor
 from tools.browser import chromium, example, mount, new_page
 
 RESULTS = Path(__file__).parent / "results" / "figures.json"
@@ -84,14 +84,6 @@ def measure(browser: Browser, name: str) -> dict[str, Any]:
         "paused": paused,
         "off_screen": off_screen,
     }
-
-
-def processor() -> str:
-    """Name the CPU."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.processor())
 
 
 def main() -> int:

@@ -23,6 +23,7 @@ import numpy as np
 import torch
 
 import bnn_tutorial as bnn
+from bnn_tutorial.core.device import processor
 from bnn_tutorial.inference import diagnostics, hmc, nuts
 
 NOISE_STD = 0.1
@@ -108,14 +109,6 @@ def measure(name: str) -> dict[str, Any]:
         "std": traces.std((0, 1)).round(4).tolist(),
         "ess_at_each_point": ess.numpy().round(1).tolist(),
     }
-
-
-def processor() -> str:
-    """Name the processor as well as the system allows."""
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return names[0] if names else platform.processor()
 
 
 def main() -> None:

@@ -21,10 +21,6 @@ PAPER = Settings()
 SIZES = (10, 30, 50)  # for the fits that choose a point, whose sizes run from 5 to 54
 
 
-def matched_samples(method: str) -> int:
-    return PAPER.final_samples * (2 if method == "dropout" else 1)
-
-
 def step_seconds(method: str, depth: int, x: Tensor, y: Tensor, samples: int) -> dict[str, float]:
     """Return the CPU time of one step of one fit, by each route.
 
@@ -48,7 +44,7 @@ def step_seconds(method: str, depth: int, x: Tensor, y: Tensor, samples: int) ->
         "plain": timed(lambda: [plain.step() for _ in range(60)])[0] / 60,
         "torch": ours("torch", PAPER.batch, 100, samples),
         "native": ours("native", 1, PAPER.steps // samples, samples),
-        "native_matched": ours("native", 1, PAPER.steps // 8, matched_samples(method)),
+        "native_matched": ours("native", 1, PAPER.steps // 8, PAPER.final_draws(method)),
     }
 
 
@@ -57,7 +53,7 @@ def cell(method: str, depth: int) -> dict[str, Any]:
     pool, _ = splits.random(len(x))
     choosing = [step_seconds(method, depth, x[pool[:n]], y[pool[:n]], PAPER.samples) for n in SIZES]
     rows = pool[: PAPER.initial + PAPER.acquisitions]
-    final = step_seconds(method, depth, x[rows], y[rows], matched_samples(method))
+    final = step_seconds(method, depth, x[rows], y[rows], PAPER.final_draws(method))
     # Each seed makes one fit for each acquisition, and two that are reported: active and random.
     per_seed = {
         route: PAPER.acquisitions * np.mean([each[route] for each in choosing]) + 2 * final[route]

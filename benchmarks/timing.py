@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from bnn_tutorial.core.device import processor
 from bnn_tutorial.inference.native import loop
 
 RESULTS = Path(__file__).parent / "results"
@@ -39,14 +39,10 @@ def compile_seconds() -> float:
 
 def record(name: str, results: dict[str, Any]) -> None:
     """Write ``results/name.json``, with the command and the machine."""
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
     compiler = subprocess.run(["cc", "--version"], capture_output=True, text=True, check=True)
-    processor = (names or [platform.processor()])[0]
     about = {
         "command": " ".join(["python", *sys.orig_argv[1:]]),
-        "machine": f"{processor}, {torch.backends.cpu.get_cpu_capability()}",
+        "machine": f"{processor()}, {torch.backends.cpu.get_cpu_capability()}",
         "compiler": compiler.stdout.splitlines()[0],
         "torch": torch.__version__,
     }

@@ -1,5 +1,8 @@
 """Where a fit runs, and where its random numbers come from."""
 
+import platform
+from pathlib import Path
+
 import torch
 
 from bnn_tutorial.core import checks
@@ -26,6 +29,14 @@ def resolve(device: Device, work: float = 0) -> torch.device:
             "PyTorch for your GPU and use 'cuda'."
         ) from None
     return chosen
+
+
+def processor() -> str:
+    """Name the CPU as well as the system allows, for the record of a measurement."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.processor())
 
 
 def generator(seed: int, device: Device = "cpu") -> torch.Generator:

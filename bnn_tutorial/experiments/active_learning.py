@@ -50,6 +50,10 @@ class Settings:
     map_stride: int = 1
     """The map shows one row in this many."""
 
+    def final_draws(self, method: str) -> int:
+        """Return the draws a step for a fit by ``method`` whose error Table 1 reports."""
+        return self.final_samples * (2 if method == "dropout" else 1)
+
 
 PRESETS = {
     "paper": Settings(),
@@ -135,7 +139,7 @@ def _fit(
         return [bnn.gp.fit(model, x, y, device=device) for x, y in zip(xs, ys, strict=True)]
     samples = settings.samples
     if len(xs[0]) == settings.initial + settings.acquisitions:
-        samples = settings.final_samples * (2 if cell["method"] == "dropout" else 1)
+        samples = settings.final_draws(cell["method"])
     return getattr(bnn, cell["method"]).fit_many(
         model,
         xs,

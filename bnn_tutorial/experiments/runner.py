@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bnn_tutorial.core import checks
-from bnn_tutorial.core.device import resolve
+from bnn_tutorial.core.device import processor, resolve
 from bnn_tutorial.core.files import write_atomically
 from bnn_tutorial.core.progress import bar
 from bnn_tutorial.experiments import workers
@@ -145,7 +145,4 @@ def _draw(name: str, results: Results, path: Path) -> None:
 
 
 def _machine() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return f"{(names or [platform.processor()])[0]}, {platform.machine()}, {os.cpu_count()} cores"
+    return f"{processor()}, {platform.machine()}, {os.cpu_count()} cores"

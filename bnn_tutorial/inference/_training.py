@@ -27,6 +27,12 @@ class Batch:
     noise_std: Tensor | None = None
     """A noise level that is being learned, of shape ``(B, 1)``."""
 
+    @classmethod
+    def checked(cls, likelihood: Likelihood, x: Tensor, y: Tensor, total: int | None) -> "Batch":
+        """Make one from a caller's tensors. With no ``total`` they are all the data."""
+        total = x.shape[-2] if total is None else checks.count("total", total)
+        return cls(likelihood, x, likelihood.check(checks.aligned(y, x)), total)
+
     def log_likelihood(self, f: Tensor, variance: Tensor | None = None) -> Tensor:
         """Estimate the log-likelihood of all the data, from ``f`` of shape ``(..., N, outputs)``.
 

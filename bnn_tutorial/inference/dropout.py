@@ -114,8 +114,7 @@ def loss(
     ``weights`` has shape ``(..., size)``, ``x`` ``(..., N, D)`` and ``y`` ``(..., N)``.
     """
     masking = Masking(model.network(x.shape[-1]), checks.fraction("rate", rate), drop_inputs)
-    total = x.shape[-2] if total is None else checks.count("total", total)
-    batch = Batch(model.likelihood, x, model.likelihood.check(checks.aligned(y, x)), total)
+    batch = Batch.checked(model.likelihood, x, y, total)
     draws = _estimator(model, estimator), checks.count("samples", samples)
     expected = _expected(masking, weights, batch, *draws, generator or seeded(0, x.device))
     return (masking.penalties(x.dtype, x.device) * weights**2).sum(-1) - expected

@@ -148,8 +148,7 @@ def elbo(
     ``mean`` and ``std`` have shape ``(..., size)``, ``x`` ``(..., N, D)`` and ``y`` ``(..., N)``.
     """
     network = model.network(x.shape[-1])
-    total = x.shape[-2] if total is None else checks.count("total", total)
-    batch = Batch(model.likelihood, x, model.likelihood.check(checks.aligned(y, x)), total)
+    batch = Batch.checked(model.likelihood, x, y, total)
     draws = _estimator(model, estimator), checks.count("samples", samples)
     expected = _expected(network, mean, std, batch, *draws, generator or seeded(0, x.device))
     return expected - gaussian.kl(mean, std, 0.0, network.prior_std(x.dtype, x.device))

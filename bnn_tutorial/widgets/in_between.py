@@ -1,10 +1,9 @@
 """The live figure ``in-between``."""
 
-from bnn_tutorial.widgets import _traits as traits
-from bnn_tutorial.widgets._figure import Figure
+from bnn_tutorial.widgets._clusters import _Clusters
 
 
-class InBetween(Figure):
+class InBetween(_Clusters):
     """Two clusters of data to drag, and the uncertainty of a GP, mean-field VI and MC dropout.
 
     The networks have one hidden layer of 50 ReLU units, and the dropout rate is 0.05.
@@ -18,7 +17,3 @@ class InBetween(Figure):
     noise_std
         The noise in the data, which every model is told, from 0.05 to 0.4.
     """
-
-    centres = traits.array([[-1.2, -0.8], [1.2, 0.8]], (2, 2), -2, 2)
-    weight_std = traits.number(4.0, 1, 6)
-    noise_std = traits.number(0.1, 0.05, 0.4)

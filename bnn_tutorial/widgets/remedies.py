@@ -1,10 +1,10 @@
 """The live figure ``remedies``."""
 
 from bnn_tutorial.widgets import _traits as traits
-from bnn_tutorial.widgets._figure import Figure
+from bnn_tutorial.widgets._clusters import _Clusters
 
 
-class Remedies(Figure):
+class Remedies(_Clusters):
     """Two clusters to drag, and the uncertainty of Laplace, a Bayesian last layer and an ensemble.
 
     The networks have one hidden layer of 50 ReLU units, and the ensemble has ten members.
@@ -23,8 +23,5 @@ class Remedies(Figure):
         Whether each member of the ensemble is pulled towards its own draw from the prior.
     """
 
-    centres = traits.array([[-1.2, -0.8], [1.2, 0.8]], (2, 2), -2, 2)
-    weight_std = traits.number(4.0, 1, 6)
-    noise_std = traits.number(0.1, 0.05, 0.4)
     diagonal = traits.flag(False)
     anchored = traits.flag(True)
