@@ -182,6 +182,8 @@ def _workbook(content: bytes, target: str, sheet: str | None) -> Grid:
             check_size(size=unpacked // 4)  # its XML is about four times as long as a CSV
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [name for name in book.sheet_names if sheet is None or key(name) == key(sheet)]
+        if not book.sheet_names:
+            raise CalamineError("no sheets")
         if not names:
             raise ValueError(f"There is no sheet {sheet!r}. Choose from {book.sheet_names}.")
         sheets = {name: book.get_sheet_by_name(name) for name in names}

@@ -1,8 +1,11 @@
 import gzip
+import re
+import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
+import xlwt
 
 from bnn_tutorial.data import _cells, tables
 
@@ -136,6 +139,44 @@ def test_workbooks(tmp_path):
     with pytest.raises(ValueError, match=r"'Data', 'Older'.*--sheet"):
         tables.load(path, "price")
     assert_clean(tables.load(path, "price", sheet="older"), slice(9))
+
+
+def test_a_workbook_that_lists_no_sheets_is_damaged(tmp_path):
+    CLEAN.to_excel(tmp_path / "whole.xlsx")
+    path = tmp_path / "broken.xlsx"
+    with zipfile.ZipFile(tmp_path / "whole.xlsx") as whole, zipfile.ZipFile(path, "w") as broken:
+        for name in whole.namelist():
+            broken.writestr(name, re.sub(rb"<sheet .*?/>", b"", whole.read(name)))
+    with pytest.raises(ValueError, match="damaged"):
+        tables.load(path, "price")
+
+
+def write_xls(frame, path):
+    book, date = xlwt.Workbook(), xlwt.easyxf(num_format_str="DD/MM/YYYY")
+    sheet = book.add_sheet("Data")
+    for column, (name, values) in enumerate(frame.items()):
+        sheet.write(2, column, name)
+        for row, value in enumerate(values, 3):
+            sheet.write(row, column, value, *([date] if name == "when" else []))
+    book.save(path)
+
+
+def write_ods(frame, path):
+    frame.to_excel(path, engine="odf", startrow=2, index=False)
+
+
+@pytest.mark.parametrize(("name", "write"), [("old.xls", write_xls), ("open.ods", write_ods)])
+def test_other_kinds_of_workbook(tmp_path, name, write):
+    path = tmp_path / name
+    write(CLEAN.assign(when=pd.date_range("2024-01-01", periods=24)), path)
+    table = tables.load(path, "price")
+    assert_clean(table)
+    assert any("'when'" in note and "dates" in note for note in table.notes)
+    whole = path.read_bytes()
+    for tenths in range(1, 10):
+        path.write_bytes(whole[: len(whole) * tenths // 10])
+        with pytest.raises(ValueError, match="damaged"):
+            tables.load(path, "price")
 
 
 USELESS = {
