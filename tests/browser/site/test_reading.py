@@ -242,6 +242,13 @@ def check_layout_and_accessibility(page, root, theme):
         width,
     )
     assert cut_off == []
+    # An equation that has to be scrolled looks complete, and is misread.
+    scrolled = page.evaluate(
+        """() => [...document.querySelectorAll("div.math mjx-container")]
+            .filter((maths) => maths.scrollWidth > maths.clientWidth + 4)
+            .map((maths) => maths.textContent.slice(0, 80))"""
+    )
+    assert scrolled == []
 
     axe = root / "node_modules/axe-core/axe.min.js"
     if not axe.exists():
