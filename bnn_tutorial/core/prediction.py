@@ -16,7 +16,7 @@ class Prediction:
     mean: Tensor
     """The mean of the network's output ``f`` (for a classifier, of its logits)."""
     variance: Tensor
-    """The variance of ``f``: what more data could remove."""
+    """The variance of ``f``, which more data could remove."""
     observation_variance: Tensor
     """The variance of ``y``, noise included (for a classifier, of each class's indicator)."""
     probabilities: Tensor | None = None

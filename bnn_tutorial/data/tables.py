@@ -32,9 +32,9 @@ class Table:
     """The numbers of a table, in its own units, with no missing values."""
 
     x: np.ndarray
-    """The inputs: float64, of shape ``(N, D)``."""
+    """The inputs, in float64, of shape ``(N, D)``."""
     y: np.ndarray
-    """The target: float64, of shape ``(N,)``."""
+    """The target, in float64, of shape ``(N,)``."""
     inputs: tuple[str, ...]
     """The name of each column of ``x``."""
     target: str

@@ -26,9 +26,9 @@ class Results:
     """What a run measured, and how."""
 
     tables: dict[str, pd.DataFrame]
-    """Every table by name: ``results``, and whatever else the figures need."""
+    """The table ``results``, and whatever else the figures need, by name."""
     run: dict[str, Any]
-    """The contents of ``run.json``: command, settings, versions and core-seconds."""
+    """The contents of ``run.json`` (command, settings, versions and core-seconds)."""
 
     @property
     def table(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ _TABLE_1 = {
     ("dropout", "random"): [(0.22, 0.01), (0.35, 0.01), (0.43, 0.01), (0.47, 0.02)],
 }
 
-#: The authors' Table 1: ``mean`` and ``sem``, indexed by ``method``, ``acquisition``, ``depth``.
+#: The authors' Table 1, as ``mean`` and ``sem`` by ``method``, ``acquisition``, ``depth``.
 TABLE_1 = pd.DataFrame(
     [(*key, depth, *cell) for key, row in _TABLE_1.items() for depth, cell in enumerate(row, 1)],
     columns=["method", "acquisition", "depth", "mean", "sem"],

@@ -43,7 +43,7 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """Say which methods are overconfident in the gaps: those that cover under 85% there."""
+        """Say which methods are overconfident, covering under 85% in the gaps."""
         gaps = self.results[self.results.split == "gap"]
         if gaps.empty:
             return "No gap could be cut in this table, so overconfidence in gaps was not tested."

@@ -28,9 +28,9 @@ class MixingWarning(UserWarning):
 class Diagnostics(NamedTuple):
     """One value of each diagnostic for every quantity that was traced."""
 
-    #: Rank-normalised split R-hat: near 1 when the chains agree, infinite when they never moved.
+    #: Rank-normalised split R-hat, near 1 when the chains agree, infinite when they never moved.
     r_hat: Tensor
-    #: Bulk effective sample size: how many independent draws all the chains are worth together.
+    #: Bulk effective sample size, or how many independent draws all the chains are worth together.
     ess: Tensor
 
 

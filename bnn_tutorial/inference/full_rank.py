@@ -40,7 +40,7 @@ class FullRank(Posterior):
     mean: Tensor
     """Shape ``(size,)``."""
     root: Tensor
-    """A square root of the covariance, not triangular: ``(size, size)``."""
+    """A square root of the covariance, not triangular, of shape ``(size, size)``."""
 
     @property
     def covariance(self) -> Tensor:

@@ -44,7 +44,7 @@ class Laplace(Posterior):
     """A Gaussian over the weights of a network's tangent."""
 
     weights: Tensor
-    """The trained weights, where the tangent touches and the Gaussian is centred: ``(size,)``."""
+    """The trained weights, where the tangent touches and the Gaussian is centred, ``(size,)``."""
     factor: Tensor
     """A Cholesky factor of the precision, in prior standard deviations; a vector if diagonal."""
     x: Tensor | None

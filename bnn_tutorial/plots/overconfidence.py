@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from bnn_tutorial.plots import style
 
-_LABEL = "GP's sd ÷ method's sd"
+_LABEL = "GP's sd / method's sd"
 
 
 def _ratio_axis(ax: Axes) -> None:

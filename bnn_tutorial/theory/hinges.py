@@ -20,7 +20,7 @@ class Hinges:
     knots: Tensor
     """Shape ``(K,)``."""
     signs: Tensor
-    """Shape ``(K,)``: 1 for a hinge that opens to the right, and -1 to the left."""
+    """Of shape ``(K,)``, with 1 for a hinge that opens to the right, and -1 to the left."""
     weights: Tensor
     """Shape ``(K,)``."""
     bias: float

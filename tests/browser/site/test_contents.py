@@ -31,3 +31,12 @@ def test_pictures_outputs_and_downloads(site, root, name):
         link = page.select_one(".article-header-buttons a[href$='.ipynb']")
         notebook = json.loads((path.parent / link["href"]).read_text(encoding="utf-8"))
         assert any(cell["cell_type"] == "code" for cell in notebook["cells"])
+
+
+def test_no_description_in_the_api_is_mistaken_for_a_type(site):
+    # Sphinx reads whatever precedes a colon in an attribute's first line as its type.
+    pages = sorted(site.glob("book/api/*.html"))
+    assert pages
+    for path in pages:
+        page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        assert "Type:" not in [field.text for field in page.select("dl.field-list > dt")], path
