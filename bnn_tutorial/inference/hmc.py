@@ -5,9 +5,9 @@ Draw a momentum :math:`r \sim \mathcal{N}(0, I)`, and follow the energy
 
 .. math::
 
-    r \leftarrow r + \tfrac{\delta}{2} \nabla \log \pi(w), \quad
-    w \leftarrow w + \delta r, \quad
-    r \leftarrow r + \tfrac{\delta}{2} \nabla \log \pi(w).
+    r &\leftarrow r + \tfrac{\delta}{2} \nabla \log \pi(w), \\
+    w &\leftarrow w + \delta r, \\
+    r &\leftarrow r + \tfrac{\delta}{2} \nabla \log \pi(w).
 
 Accept the end point with probability :math:`\min(1, e^{-\Delta E})`.
 
