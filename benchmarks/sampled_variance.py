@@ -51,7 +51,8 @@ def learn(method: str, depth: int, draws: int, seed: int) -> tuple[float, list[i
     settings = replace(SETTINGS, samples=draws)
     (x, y), rng = active_learning.naval(), generator(seed)
     pool, test = bnn.data.splits.random(len(x), seed=seed)
-    rows, ranks = list(pool[: SETTINGS.initial]), []
+    rows = list(pool[: SETTINGS.initial])
+    ranks: list[int] = []
     while True:
         cell, draw = {"method": method, "depth": depth}, seed * 10_000 + len(rows)
         [fit] = active_learning._fit(settings, cell, [x[rows]], [y[rows]], [draw], "cpu")
